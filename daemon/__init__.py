@@ -1,0 +1,1 @@
+"""Recognition, and the service around it."""

@@ -1,0 +1,1 @@
+"""From ink to text: preprocessing, features, the TDNN, decoding and segmentation."""

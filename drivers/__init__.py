@@ -1,0 +1,1 @@
+"""Moving bytes between pens and their codecs."""

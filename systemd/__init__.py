@@ -1,0 +1,1 @@
+"""Units and udev rules, installed as package data."""

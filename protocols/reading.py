@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+LANGUAGES = ("ar", "fa", "en")
+
 Separator = Literal["", " ", "\n"]
 
 

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+EXTRAS ?= dev
+ALL_EXTRAS := dev,train,bench
+BIN := .venv/bin
+
+.PHONY: install demo test lint
+
+install: .venv/.installed-$(EXTRAS)
+
+demo: install
+	$(BIN)/penstream demo
+
+test: install
+	$(BIN)/pytest $(PYTEST_ARGS)
+
+# mypy reads the types of every extra, and finds the four packages through a link with their installed name.
+lint: .venv/.installed-$(ALL_EXTRAS)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache --no-logo
+	mkdir -p build/mypy && ln -sfn ../.. build/mypy/penstream
+	$(BIN)/mypy
+
+.venv/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,94 @@
+"""What the daemon publishes: two frames, the topic `KIND/PEN/` and a msgpack map. See docs/protocol.md."""
+
+from typing import Any, Literal, TypedDict
+
+import msgpack
+
+from penstream.protocols.reading import Reading, Separator
+
+VERSION = 1
+PEN_NAME = r"^[a-z0-9-]{1,64}$"
+WELCOME = b"welcome/"  # begins the one frame that greets each new connection
+SOCKETS = ("text", "ink", "control")  # over TCP they take consecutive ports, in this order
+
+
+class AlternativeFields(TypedDict):
+    text: str
+    confidence: float
+
+
+class GraphemeFields(AlternativeFields):
+    box: list[float]  # left, top, right, bottom, in mm
+    ranges: list[list[int]]  # stroke, first point, last point
+
+
+class ReadingFields(AlternativeFields):
+    alternatives: list[AlternativeFields]
+    graphemes: list[GraphemeFields]
+    matched: bool | None  # whether the text is an entry of the closed lexicon; None without one
+
+
+class Envelope(TypedDict):
+    v: int
+    run: str
+    pen: str
+
+
+class SegmentFields(Envelope):
+    segment: int
+    seq: int | None  # None in a partial, and in whatever is private
+    lang: str
+    separator: Separator
+    first_ms: float
+    last_ms: float
+    page: str | None
+    context: str | None
+    private: bool
+
+
+class Text(SegmentFields, ReadingFields):
+    kind: Literal["partial", "final", "revision"]
+
+
+class Cancel(SegmentFields):
+    kind: Literal["cancel"]
+
+
+class Status(Envelope):
+    kind: Literal["status"]
+    connection: str
+    cause: str | None  # of the present fault
+    battery: int | None  # per cent
+    lost: int  # samples
+    writing: bool | None  # None for a pen that has no writing mode
+    muted: bool
+    seq: int  # of the pen's latest final, cancel or revision
+
+
+class InkMessage(Envelope):
+    kind: Literal["ink"]
+    stroke: int
+    first: int  # the place of the first of `points` in the stroke
+    points: list[list[float]]  # t_ms, x_mm, y_mm, pressure
+    lifted: bool
+    private: bool
+
+
+Message = Text | Cancel | Status | InkMessage
+
+
+def reading_fields(reading: Reading) -> ReadingFields:
+    return {
+        "text": reading.text,
+        "confidence": reading.confidence,
+        "alternatives": [{"text": text, "confidence": confidence} for text, confidence in reading.alternatives],
+        "graphemes": [
+            {"text": text, "confidence": confidence, "box": list(box), "ranges": [list(r) for r in ranges]}
+            for text, confidence, box, ranges in reading.graphemes
+        ],
+        "matched": reading.matched,
+    }
+
+
+def encode(message: dict[str, Any]) -> tuple[bytes, bytes]:
+    return f"{message['kind']}/{message['pen']}/".encode(), msgpack.packb(message)

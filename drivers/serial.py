@@ -1,0 +1,48 @@
+"""Serial ports: built in, on USB, bound to RFCOMM, or a pty."""
+
+import errno
+import termios
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import serial
+
+from penstream.drivers.link import DescriptorLink, Link, LinkError, Listener
+from penstream.protocols.pens.config import PenConfig
+
+
+class SerialLink(DescriptorLink):
+    def __init__(self, port: serial.Serial) -> None:
+        super().__init__(port.fileno())
+        self._port = port
+
+    def set_baud(self, rate: int) -> None:
+        try:
+            self._port.baudrate = rate
+        except (termios.error, ValueError) as error:
+            raise LinkError(f"{self._port.port} cannot be set to {rate} baud: {error}") from error
+
+
+@asynccontextmanager
+async def connect(config: PenConfig, listener: Listener) -> AsyncIterator[Link]:
+    try:
+        port = serial.Serial(config.target, config.baud, exclusive=True)
+    except (OSError, termios.error, ValueError) as error:
+        raise LinkError(explain(config.target, error)) from error
+    with port:
+        link = SerialLink(port)
+        gone = f"{config.target} is disconnected: it was unplugged, or another program is reading it"
+        with link.reading(listener, gone):
+            yield link
+
+
+def explain(path: str, error: Exception) -> str:
+    """Why a port would not open, and what to do about it."""
+    match getattr(error, "errno", None):
+        case errno.ENOENT | errno.ENODEV | errno.ENXIO:
+            return f"{path} does not exist: is the pen unplugged? `penstream pens` lists the ports"
+        case errno.EACCES | errno.EPERM:
+            return f"no permission to open {path}: run `sudo usermod -aG dialout $USER` and log in again"
+        case errno.EBUSY | errno.EAGAIN:
+            return f"{path} is busy: another program has it open; `penstream doctor` says which"
+    return f"{path} does not open as a serial port: {error}"

@@ -1,4 +1,4 @@
-"""The guard on a Neo pen's password. Ten wrong ones wipe the pen, so each attempt is on disk before it is made."""
+"""Ten wrong passwords wipe a Neo pen, so each attempt is on disk before it is made."""
 
 import hashlib
 

@@ -107,7 +107,7 @@ class Codec:
         return GiveUp(f"no answer, the port is silent: is the {self.title} switched on and in reach?")
 
     def _garbage(self) -> str:
-        return f"garbage arrives that is not the protocol of the {self.title}: wrong port, baud rate or pen type?"
+        return f"garbage arrives, not the {self.title} protocol: wrong port, baud rate or kind of pen?"
 
     def _noise(self, count: int) -> Iterator[Event]:
         """Count bytes that meant nothing. A codec clears the count at each message that it understands."""

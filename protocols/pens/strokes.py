@@ -1,4 +1,4 @@
-"""Mends what sensors get wrong: wild points, false lifts, lifts that never come, clocks that run backwards."""
+"""Mends what sensors get wrong: wild points, false or missing lifts, clocks that run backwards."""
 
 import math
 
@@ -9,7 +9,7 @@ SPIKE_MM = 15.0
 SPIKE_RATIO = 4.0
 REJOIN_MS = 30.0
 REJOIN_MM = 0.3
-GAP_MS = 250.0
+GAP_MS = 300.0
 GAP_MM = 5.0
 
 

@@ -1,4 +1,4 @@
-"""From a pen's traffic to its ring and its status. It has no clock and no I/O, so a replay can drive it too."""
+"""From a pen's traffic to its ring and status. It has no clock or I/O, so a replay can drive it too."""
 
 import math
 from collections.abc import Callable
@@ -107,6 +107,8 @@ class Feed:
             self.ring.put(_upright(event, sensor, rotation) if rotation else event)
         elif isinstance(event, ev.Lift):
             self.ring.lift()
+            if self.status.cause:
+                self.report(cause=None)
         elif self.ring.room and event != self._page:
             self.ring.mark(event)
             self._page = event if isinstance(event, ev.Page) else self._page
@@ -121,7 +123,7 @@ class Feed:
             case ev.Battery(percent, charging):
                 self.report(battery=percent, charging=charging)
             case ev.Writing(on):
-                self.report(writing=on)
+                self.report(writing=on, cause=None)
             case ev.Loss(count):
                 self.report(lost=self.status.lost + count)
             case ev.Unreadable():

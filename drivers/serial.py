@@ -10,6 +10,8 @@ import serial
 from penstream.drivers.link import DescriptorLink, Link, LinkError, Listener
 from penstream.protocols.pens.config import PenConfig
 
+DEFAULT_BAUD = 115200
+
 
 class SerialLink(DescriptorLink):
     def __init__(self, port: serial.Serial) -> None:
@@ -26,7 +28,7 @@ class SerialLink(DescriptorLink):
 @asynccontextmanager
 async def connect(config: PenConfig, listener: Listener) -> AsyncIterator[Link]:
     try:
-        port = serial.Serial(config.target, config.baud, exclusive=True)
+        port = serial.Serial(config.target, config.baud or DEFAULT_BAUD, exclusive=True)
     except (OSError, termios.error, ValueError) as error:
         raise LinkError(explain(config.target, error)) from error
     with port:

@@ -1,13 +1,15 @@
 """What all codecs share: a start-up written as a script, deadlines, and times for pens without a clock."""
 
 import math
+import re
 from collections.abc import Generator, Iterator
 from typing import NamedTuple, TypeVar
 
 from penstream.protocols.pens.config import PenConfig
 from penstream.protocols.pens.events import Event, Fault, Lift, Notice, Sample, Send
 
-NOISE_LIMIT_BYTES = 256
+NOISE_LIMIT_BYTES = 128
+BATTERY_EVERY_MS = 300_000.0
 
 
 class Wait(NamedTuple):
@@ -32,9 +34,15 @@ class Codec:
     """
 
     title: str
+    # What one message looks like in the stream, and the most bytes that it can take.
+    framing: re.Pattern[bytes]
+    longest: int
+    # What to send before leaving, and what makes the pen report its state again.
     farewell = b""
+    refresh = b""
     period_ms = 10.0
     silence_ms = 2000.0
+    stops_in_suspend = False
 
     def __init__(self, config: PenConfig) -> None:
         self.config = config
@@ -42,12 +50,14 @@ class Codec:
         self._now_ms = 0.0
         self._sample_ms = -math.inf
         self._is_down = False
+        self._unfinished = b""
         self._noise_bytes = 0
+        self._refreshed_ms = 0.0
         self._awaited: tuple[bytes, ...] = ()
         self._script = self._start_up()
 
     def start(self, now_ms: float) -> list[Event]:
-        self._now_ms = now_ms
+        self._now_ms = self._refreshed_ms = now_ms
         return list(self._resume(None))
 
     def receive(self, data: bytes, now_ms: float) -> list[Event]:
@@ -71,6 +81,18 @@ class Codec:
         raise NotImplementedError
 
     def _decode(self, data: bytes) -> Iterator[Event]:
+        stream, end = self._unfinished + data, 0
+        for match in self.framing.finditer(stream):
+            if match.start() > end:
+                yield from self._noise(match.start() - end)
+            end = match.end()
+            yield from self._message(match[0])
+        kept = max(end, len(stream) - self.longest + 1)
+        self._unfinished = stream[kept:]
+        if kept > end:
+            yield from self._noise(kept - end)
+
+    def _message(self, message: bytes) -> Iterator[Event]:
         raise NotImplementedError
 
     def _decode_side(self, message: bytes) -> Iterator[Event]:
@@ -102,9 +124,15 @@ class Codec:
         raise self._no_answer()
 
     def _no_answer(self) -> GiveUp:
-        if self._noise_bytes:
+        if self._noise_bytes or self._unfinished:
             return GiveUp(self._garbage())
         return GiveUp(f"no answer, the port is silent: is the {self.title} switched on and in reach?")
+
+    def _watch_battery(self) -> Iterator[Event]:
+        """Called between strokes, so that a pen at rest is never woken for it."""
+        if self._now_ms > self._refreshed_ms + BATTERY_EVERY_MS:
+            self._refreshed_ms = self._now_ms
+            yield Send(self.refresh)
 
     def _garbage(self) -> str:
         return f"garbage arrives, not the {self.title} protocol: wrong port, baud rate or kind of pen?"

@@ -41,9 +41,12 @@ class PenConfig:
     writing: bool = False
     button: int = 1
     per_mm: float | None = None
-    baud: int = 115200
+    baud: int | None = None
     channel: int | None = None
     service: str | None = None
+    # Not options. The id by which a smartpad knows this host, and whether to make it known first.
+    host_id: bytes = field(default=bytes(6), repr=False)
+    register: bool = False
 
     @property
     def url(self) -> str:

@@ -10,7 +10,6 @@ from penstream.protocols.pens.config import PenConfig
 
 UNIT_MM = 56 / 600 * 25.4
 DEFAULT_MAX_FORCE = 852
-MAX_FRAME_BYTES = 1024
 
 # The only requests that are ever made. Others delete the pen's stored ink or change its password.
 VERSION, PASSWORD, STATUS, SETTING, PAPER = 0x01, 0x02, 0x04, 0x05, 0x11
@@ -69,10 +68,12 @@ def password_request(password: str) -> bytes:
 
 class NeoCodec(Codec):
     title = "Neo pen"
+    framing = re.compile(b"\xc0[^\xc0\xc1]{0,254}\xc1")
+    longest = 256
+    refresh = message(STATUS)
 
     def __init__(self, config: PenConfig) -> None:
         super().__init__(config)
-        self._unfinished = b""
         self._max_force = DEFAULT_MAX_FORCE
         self._hovers_as_dots = False
         self._counter: int | None = None
@@ -87,11 +88,8 @@ class NeoCodec(Codec):
         model, identity = version[:16].split(b"\0")[0].decode("ascii", "replace"), version[58:64].hex()
         yield ev.Identified(identity)
         status = yield from self._request(STATUS, b"", 23)
-        is_locked, limit, failures, max_force, hovers, battery, stores = struct.unpack_from(
-            "<BBB10xH4xBBB", status
-        )
+        is_locked, limit, failures, max_force, hovers, stores = struct.unpack_from("<BBB10xH4xBxB", status)
         self._max_force, self._hovers_as_dots = max_force or DEFAULT_MAX_FORCE, bool(hovers)
-        yield ev.Battery(min(battery & 0x7F, 100), bool(battery & 0x80))
         if is_locked:
             yield from self._unlock(ev.Locked(identity, failures, limit))
         yield from self._request(SETTING, struct.pack("<BQ", CLOCK, int(self._now_ms)))
@@ -121,33 +119,23 @@ class NeoCodec(Codec):
             left = f"{limit - failures} attempts are left before it wipes itself"
             raise GiveUp(f"the pen refused the password, which will not be sent again; {left}", True)
 
-    def _decode(self, data: bytes) -> Iterator[ev.Event]:
-        *pieces, self._unfinished = (self._unfinished + data).split(b"\xc1")
-        for piece in pieces:
-            start = piece.rfind(b"\xc0", -MAX_FRAME_BYTES)
-            if start:
-                yield from self._noise(start if start > 0 else len(piece) + 1)
-            if start >= 0:
-                yield from self._frame(unescape(piece[start + 1 :]))
-        if self._unfinished:
-            start = self._unfinished.rfind(b"\xc0", -MAX_FRAME_BYTES)
-            noise_bytes = start if start >= 0 else len(self._unfinished)
-            self._unfinished = self._unfinished[noise_bytes:]
-            yield from self._noise(noise_bytes)
-
-    def _frame(self, body: bytes) -> Iterator[ev.Event]:
+    def _message(self, message: bytes) -> Iterator[ev.Event]:
+        body = unescape(message[1:-1])
         is_reply = len(body) > 1 and body[0] > REPLY
         header = 4 if is_reply else 3
         is_whole = len(body) == header + int.from_bytes(body[header - 2 : header], "little")
         # A refusal may come without a length.
         if is_reply and (is_whole or (body[1] in (1, 2) and len(body) <= header)):
             self._noise_bytes = 0
+            if body[0] == STATUS | REPLY and len(body) > header + 20:
+                is_charging, percent = divmod(body[header + 20], 128)
+                yield ev.Battery(min(percent, 100), bool(is_charging))
             yield from self._reply(body)
         elif is_whole:
             self._noise_bytes = 0
             yield from self._event(body[0], body[3:])
         else:
-            yield from self._noise(len(body) + 2)
+            yield from self._noise(len(message))
 
     def _event(self, command: int, payload: bytes) -> Iterator[ev.Event]:
         if NEW_DOWN <= command <= NEW_UNREADABLE and payload:
@@ -192,6 +180,7 @@ class NeoCodec(Codec):
             yield ev.Notice(_BLIND)
         self._tip, self._is_blind = None, False
         yield from self._lift()
+        yield from self._watch_battery()
 
     def _turn_page(self, owner_and_section: int, notebook: int, number: int) -> Iterator[ev.Event]:
         section, owner = divmod(owner_and_section, 1 << 24)

@@ -40,7 +40,7 @@ class Emulator:
         return list(self._answer(data))
 
     def write(self, strokes: Sequence[Stroke], pause_ms: float = NOMINAL_LIFT_MS) -> Timed:
-        """The reports that the ink makes, each with its time by the pen's clock, `pause_ms` after the last."""
+        """The ink's reports, each with its time by the pen's clock. They begin `pause_ms` after the last."""
         placed = _place(strokes, self.size_mm, self._clock_ms + max(pause_ms, NOMINAL_LIFT_MS))
         for stroke in placed:
             self._clock_ms = stroke[-1, T_MS]

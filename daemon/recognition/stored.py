@@ -1,0 +1,71 @@
+"""Reading stored ink: a word, a line or a page, as a whole."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from penstream.daemon.recognition.language import Language
+from penstream.daemon.recognition.reader import ALTERNATIVES, between
+from penstream.daemon.recognition.segmenter import Outcome, Segmenter
+from penstream.protocols.ink import Stroke, Trace, to_strokes
+from penstream.protocols.reading import Alternative, Grapheme, Reading
+
+
+def recognize(strokes: Sequence[Stroke], language: Language) -> Reading:
+    """It goes the way that live ink does, but its pauses end nothing. Strokes are numbered from 0."""
+    segmenter = Segmenter(language, pause_ms=math.inf)
+    outcomes = [
+        outcome for number, stroke in enumerate(strokes) for outcome in segmenter.draw(number, stroke)
+    ]
+    latest = {outcome.segment: outcome for outcome in outcomes + segmenter.flush()}
+    return _joined(
+        [
+            (outcome, outcome.reading)
+            for outcome in latest.values()
+            if outcome.reading and outcome.reading.text
+        ],
+        language,
+    )
+
+
+def _joined(parts: list[tuple[Outcome, Reading]], language: Language) -> Reading:
+    if len(parts) == 1:
+        return parts[0][1]
+    separators = ["", *(outcome.separator for outcome, _ in parts[1:])][: len(parts)]
+    texts = [separator + reading.text for separator, (_, reading) in zip(separators, parts, strict=True)]
+    confidence = math.prod(reading.confidence for _, reading in parts) if parts else 0.0
+    swaps = sorted(
+        (
+            (other.confidence / max(reading.confidence, 1e-9), i, other.text)
+            for i, (_, reading) in enumerate(parts)
+            for other in reading.alternatives[1:]
+        ),
+        reverse=True,
+    )
+    alternatives = [Alternative("".join(texts), confidence)] + [
+        Alternative("".join([*texts[:i], separators[i], text, *texts[i + 1 :]]), confidence * ratio)
+        for ratio, i, text in swaps[: ALTERNATIVES - 1]
+    ]
+    graphemes: list[Grapheme] = []
+    for separator, (_, reading) in zip(separators, parts, strict=True):
+        if separator:
+            graphemes.append(
+                Grapheme(separator, 1.0, between(graphemes[-1].box, reading.graphemes[0].box), ())
+            )
+        graphemes += reading.graphemes
+    return Reading(
+        *alternatives[0], tuple(alternatives), tuple(graphemes), None if language.lexicon is None else False
+    )
+
+
+def warm_up(language: Language) -> None:
+    """Compile, or load from the cache, all that ink can call for."""
+    along = np.linspace(0, 1, 64)
+    waves = [Trace(-40 * (word + 0.8 * along), 4 * np.sin(25 * along)) for word in range(3)]
+    zigzag = Trace(-20 + 20 * np.sin(25 * along), 4 * along - 2)
+    segmenter = Segmenter(language)
+    for number, stroke in enumerate(to_strokes([*waves, zigzag], per_mm=1)):
+        segmenter.draw(number, stroke)
+        segmenter.partial()
+    segmenter.flush()

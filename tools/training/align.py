@@ -1,0 +1,63 @@
+"""Where a model sees each symbol of a known label."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.features import Features
+from penstream.daemon.recognition.model import Model
+from penstream.daemon.recognition.quantize import quantize
+from penstream.daemon.recognition.tdnn import Tdnn
+from penstream.tools.training.examples import Example
+
+
+class Aligner:
+    def __init__(self, model: Model) -> None:
+        self.alphabet = model.alphabet
+        self.features = Features()
+        self._tdnn = Tdnn(quantize(model))
+
+    def lattice(self, example: Example) -> NDArray[np.float32]:
+        """Each frame's log probabilities, less that of its best class. `features` then describes the frames."""
+        features = self.features
+        features.update(example.samples, example.bounds)
+        self._tdnn.update(features.rows, features.changed, features.count)
+        logits = self._tdnn.logits[: features.count, : len(self.alphabet) + 1]
+        return logits - logits.max(1, keepdims=True)  # type: ignore[no-any-return]
+
+    def align(
+        self, lattice: NDArray[np.float32], symbols: str
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Each symbol's frame, and what the path loses against the best one from there to the next symbol."""
+        return _viterbi(lattice, np.array([self.alphabet.find(symbol) + 1 for symbol in symbols]))
+
+
+@compiled
+def _viterbi(
+    lattice: NDArray[np.float32], classes: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    states = np.zeros(2 * len(classes) + 1, np.int64)
+    states[1::2] = classes
+    scores = np.full((len(lattice) + 1, len(states)), -np.inf)
+    moves = np.zeros(scores.shape, np.int8)
+    scores[0, 0] = 0
+    for frame in range(len(lattice)):
+        for state in range(len(states)):
+            skips = state >= 2 and states[state] != states[state - 2]
+            move = 0
+            for other in range(1, min(state, 2 if skips else 1) + 1):
+                if scores[frame, state - other] > scores[frame, state - move]:
+                    move = other
+            scores[frame + 1, state] = scores[frame, state - move] + lattice[frame, states[state]]
+            moves[frame + 1, state] = move
+
+    frames, losses = np.zeros(len(classes), np.int64), np.zeros(len(classes))
+    state = len(states) - (1 if scores[-1, -1] > scores[-1, -2] else 2)
+    if scores[-1, state] == -np.inf:
+        return frames, losses + np.inf
+    for frame in range(len(lattice) - 1, -1, -1):
+        if state % 2:
+            frames[state // 2] = frame
+        losses[max(state - 1, 0) // 2] -= lattice[frame, states[state]]
+        state -= moves[frame + 1, state]
+    return frames, losses

@@ -1,14 +1,13 @@
 """What the daemon publishes: two frames, the topic `KIND/PEN/` and a msgpack map. See docs/protocol.md."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 import msgpack
 
 from penstream.protocols.reading import Reading, Separator
 
 VERSION = 1
-PEN_NAME = r"^[a-z0-9-]{1,64}$"
-WELCOME = b"welcome/"  # begins the one frame that greets each new connection
+PEN_NAME = r"^[a-z0-9-]+$"
 SOCKETS = ("text", "ink", "control")  # over TCP they take consecutive ports, in this order
 
 
@@ -36,7 +35,8 @@ class Envelope(TypedDict):
 
 class SegmentFields(Envelope):
     segment: int
-    seq: int | None  # None in a partial, and in whatever is private
+    seq: NotRequired[int]  # in each public final, cancel and revision
+    after: NotRequired[int]  # in each public partial: the pen's latest seq
     lang: str
     separator: Separator
     first_ms: float
@@ -56,13 +56,20 @@ class Cancel(SegmentFields):
 
 class Status(Envelope):
     kind: Literal["status"]
-    connection: str
-    cause: str | None  # of the present fault
+    url: str | None  # None for a pen that a client feeds
+    state: str  # waiting, connected or failed
+    cause: str | None
+    model: str | None
+    identity: str | None
     battery: int | None  # per cent
-    lost: int  # samples
+    charging: bool
+    keeps_ink: bool
     writing: bool | None  # None for a pen that has no writing mode
+    lost: int
+    dropped: int
+    unreadable: int
     muted: bool
-    seq: int  # of the pen's latest final, cancel or revision
+    after: int  # the pen's latest seq
 
 
 class InkMessage(Envelope):
@@ -74,20 +81,37 @@ class InkMessage(Envelope):
     private: bool
 
 
-Message = Text | Cancel | Status | InkMessage
+class TrafficMessage(Envelope):
+    kind: Literal["traffic"]
+    n: int  # counts a tap's messages, so that a gap shows
+    event: str
+    t_ms: float
+    data: NotRequired[bytes]
+    channel: NotRequired[int]
+    settings: NotRequired[dict[str, Any]]
+
+
+Message = Text | Cancel | Status | InkMessage | TrafficMessage
 
 
 def reading_fields(reading: Reading) -> ReadingFields:
     return {
         "text": reading.text,
         "confidence": reading.confidence,
-        "alternatives": [{"text": text, "confidence": confidence} for text, confidence in reading.alternatives],
+        "alternatives": [
+            {"text": text, "confidence": confidence} for text, confidence in reading.alternatives
+        ],
         "graphemes": [
             {"text": text, "confidence": confidence, "box": list(box), "ranges": [list(r) for r in ranges]}
             for text, confidence, box, ranges in reading.graphemes
         ],
         "matched": reading.matched,
     }
+
+
+def welcome(run: str, socket: str) -> bytes:
+    """The one frame that greets each new connection to the text or the ink socket."""
+    return f"welcome/{run}/{socket}/".encode()
 
 
 def encode(message: dict[str, Any]) -> tuple[bytes, bytes]:

@@ -1,9 +1,15 @@
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+from penstream.tools.emulators.neo import NeoEmulator
+from penstream.tools.emulators.pty import PtyPen
+from penstream.tools.rig import PENSTREAM
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+SHARED = CHECKOUT.parent / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -15,6 +21,30 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs ../shared, the real ink and captures")
     return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def folders_of_our_own(tmp_path_factory):
+    """No test sees the user's config, state or sockets. Word lists are slow to build, so they are kept."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PENSTREAM_SOCKET_DIR"):
+            patch.setenv(name, str(home / name.lower()))
+        patch.setenv("XDG_CACHE_HOME", str(CHECKOUT / "build" / "test-cache"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs `penstream` with those arguments, to its end."""
+    return lambda *args: subprocess.run([*PENSTREAM, *map(str, args)], capture_output=True, text=True)
+
+
+@pytest.fixture
+def pen():
+    """An emulated Neo pen on a pty."""
+    with PtyPen(NeoEmulator()) as pen:
+        yield pen
 
 
 def pytest_addoption(parser):

@@ -1,0 +1,79 @@
+"""The fields of each control request, and their limits. See docs/protocol.md."""
+
+from dataclasses import fields, replace
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from penstream.protocols.messages import PEN_NAME
+from penstream.protocols.reading import LANGUAGES, Hints
+
+MAX_REQUEST_BYTES = 8 << 20
+MAX_LEXICON_ENTRIES = 200_000
+MAX_FED_POINTS = 4096
+MAX_STORED_STROKES = 10_000
+
+PenName = Annotated[str, Field(pattern=PEN_NAME, max_length=200)]
+Words = Annotated[
+    tuple[Annotated[str, Field(max_length=200)], ...], Field(max_length=MAX_LEXICON_ENTRIES, fail_fast=True)
+]
+Millimetres = Annotated[float, Field(ge=-1e5, le=1e5)]
+Point = tuple[
+    Annotated[float, Field(ge=0, le=1e15)], Millimetres, Millimetres, Annotated[float, Field(ge=0, le=1)]
+]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class OnePen(Request):
+    pen: PenName
+
+
+class AnyPens(Request):
+    pen: PenName | None = None  # None for every pen
+
+
+class Since(OnePen):
+    seq: int = Field(ge=0)
+
+
+class Writing(AnyPens):
+    on: bool
+
+
+class Tap(OnePen):
+    on: bool = True
+
+
+class Feed(OnePen):
+    points: Annotated[tuple[Point, ...], Field(max_length=MAX_FED_POINTS, fail_fast=True)] = ()
+    lift: bool = False
+
+
+class Hinted(Request):
+    lang: str = Field(default="ar", pattern=f"^({'|'.join(LANGUAGES)})$")
+    lexicon: Words | None = None
+    boost: Words = ()
+    charset: str | None = Field(default=None, min_length=1, max_length=1000)
+    single: bool = False
+    preceding: str = Field(default="", max_length=1000)
+
+    def hints(self, configured: Hints) -> Hints:
+        """The configured hints, with those that the request names in their place."""
+        named = self.model_fields_set & {field.name for field in fields(Hints)}
+        return replace(configured, **{name: getattr(self, name) for name in named})
+
+
+class TakeLease(Hinted, AnyPens):
+    context: str | None = Field(default=None, max_length=200)
+    private: bool = False
+    ttl_s: float = Field(default=5.0, ge=0.1, le=60)
+
+
+class Recognize(Hinted):
+    strokes: Annotated[
+        tuple[Annotated[tuple[Point, ...], Field(fail_fast=True)], ...],
+        Field(max_length=MAX_STORED_STROKES, fail_fast=True),
+    ]

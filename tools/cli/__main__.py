@@ -1,0 +1,3 @@
+from penstream.tools.cli.main import main
+
+main(prog_name="penstream")

@@ -1,0 +1,25 @@
+import logging
+from pathlib import Path
+
+import click
+
+from penstream.protocols.reading import LANGUAGES
+from penstream.tools.cli.connection import socket_dir_option
+
+_FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
+
+
+@click.command()
+@click.option("--config", type=click.Path(path_type=Path), help="By default ~/.config/penstream/config.toml.")
+@click.option("--pen", "pens", metavar="URL", multiple=True, help="A pen to read, in place of the config's.")
+@click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), help="By default ar.")
+@click.option("--lexicon", type=_FILE, help="A closed list of what may be written, one entry a line.")
+@socket_dir_option
+def command(config: Path | None, pens: tuple[str, ...], **overrides: object) -> None:
+    """Run the daemon: read the pens and publish their text."""
+    from penstream.daemon import service
+    from penstream.daemon.config import load_config
+
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("penstream").setLevel(logging.INFO)
+    service.run(lambda: load_config(config, pens, **overrides))

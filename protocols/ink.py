@@ -59,6 +59,14 @@ def to_strokes(traces: Iterable[Trace], per_mm: float | None = None, hz: float |
     return strokes
 
 
+def rotated(strokes: Iterable[Stroke], degrees: float) -> list[Stroke]:
+    """Turned clockwise about the origin."""
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    turn = np.eye(4)
+    turn[XY, XY] = [[cos, sin], [-sin, cos]]
+    return [stroke @ turn for stroke in strokes]
+
+
 def _nominal_per_mm(traces: list[Trace]) -> float:
     heights = sorted(max(np.ptp(trace.y), np.ptp(trace.x) / 8) for trace in traces)
     return float(heights[len(heights) * 9 // 10] or heights[-1] or NOMINAL_STROKE_MM) / NOMINAL_STROKE_MM

@@ -1,4 +1,8 @@
-"""How every stage is compiled."""
+"""How every stage is compiled: cached on disk, free of the GIL, and without fast-math.
+
+Every processor must give the same numbers. The cache of a function is renewed when its own file
+changes, but not when one that it calls does: after such an edit, touch the callers' files.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -8,6 +12,14 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(function: Function) -> Function:
-    """Cached on disk and free of the GIL. No fast-math: every processor must give the same numbers."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+def compiled(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder for the cache is writable, so every start compiles
+        return cast(Function, numba.njit(**options)(function))
+
+
+def uncounted(function: Function) -> Function:
+    """For hot code that allocates nothing: it is spared the atomic reference counts on its arrays."""
+    return compiled(function, _nrt=False)

@@ -1,4 +1,4 @@
-"""From the search's scores to the probability that a reading is right. The constants are fitted on the dev splits."""
+"""From the search's scores to the probability that a reading is right."""
 
 import math
 from collections.abc import Sequence

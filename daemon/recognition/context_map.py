@@ -7,7 +7,7 @@ taken out again exactly, and the result does not depend on the order of the upda
 import numpy as np
 from numpy.typing import NDArray
 
-from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.compiled import uncounted
 from penstream.daemon.recognition.frames import POINTS, Frames, in_air, smallness
 
 COLUMNS, ROWS = 5, 7
@@ -22,14 +22,14 @@ REACH_X, REACH_Y = 6.0, 10.0
 _BEND_X, _BEND_Y = 4.0, 5.0
 
 
-@compiled
+@uncounted
 def _cell(offset: float, reach: float, bend: float, cells: int) -> float:
     """Runs from 0 to cells + 1 over the reach; the first and last whole numbers lie outside the map."""
     half = (cells + 1) / 2
     return half + half * (reach + bend) / reach * offset / (abs(offset) + bend)
 
 
-@compiled
+@uncounted
 def _paint(frames: Frames, source: int, target: int, sign: int, cells: NDArray[np.int32]) -> None:
     x, y = frames.points[target, 1, 0], frames.points[target, 1, 1]
     own = frames.stroke[source] == frames.stroke[target]
@@ -61,7 +61,7 @@ def _paint(frames: Frames, source: int, target: int, sign: int, cells: NDArray[n
                     cells[target, cell + MARK_COUNT] += int(share * small)
 
 
-@compiled
+@uncounted
 def paint(
     frames: Frames,
     sources: tuple[int, int],

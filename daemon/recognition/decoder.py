@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.compiled import compiled, uncounted
 from penstream.daemon.recognition.frames import MAX_FRAMES
 from penstream.daemon.recognition.grammar import END, PREFIX_FIELDS, Grammar, begin, extend, prior_before
 
@@ -81,7 +81,7 @@ class Decoder:
         ]
 
 
-@compiled
+@uncounted
 def _log_add(a: float, b: float) -> float:
     high, low = max(a, b), min(a, b)
     return high + math.log1p(math.exp(low - high)) if low - high > -12 else high
@@ -103,12 +103,12 @@ def _fill_lattice(
     row -= np.float32(top + math.log(total))
 
 
-@compiled
+@uncounted
 def _score(hypothesis: Any) -> float:
     return float(hypothesis["ink"] + hypothesis["prior"])
 
 
-@compiled
+@uncounted
 def _worst(beam: NDArray[np.void], size: int) -> int:
     worst = 0
     for i in range(1, size):
@@ -117,7 +117,7 @@ def _worst(beam: NDArray[np.void], size: int) -> int:
     return worst
 
 
-@compiled
+@uncounted
 def _step(
     grammar: Grammar, margin: float, row: NDArray[np.float32], old: NDArray[np.void], new: NDArray[np.void]
 ) -> int:

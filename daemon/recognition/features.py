@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.compiled import compiled, uncounted
 from penstream.daemon.recognition.context_map import CELLS, UNIT, paint
 from penstream.daemon.recognition.frames import (
     BODY_SIZE,
@@ -154,17 +154,17 @@ def _follow_trail(state: _State, frame: int) -> None:
     state.trail[frame, 0], state.trail[frame, 1], state.trail[frame, 2] = reference, left, right
 
 
-@compiled
+@uncounted
 def _signed(value: float) -> int:
     return int(ZERO + 0.5 + 63 * value)
 
 
-@compiled
+@uncounted
 def _squashed(value: float, middle: float) -> int:
     return _signed(value / (abs(value) + middle))
 
 
-@compiled
+@uncounted
 def _direction(path: Points, start: int, stop: int) -> tuple[float, float]:
     start, stop = max(start, 0), min(stop, len(path) - 1)
     dx, dy = path[stop, 0] - path[start, 0], path[stop, 1] - path[start, 1]

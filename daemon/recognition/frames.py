@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.compiled import compiled, uncounted
 from penstream.daemon.recognition.preprocess import Points, resample
 
 POINTS = 4  # a frame covers one scale of ink
@@ -33,12 +33,12 @@ def new_frames() -> Frames:
     )
 
 
-@compiled
+@uncounted
 def in_air(frames: Frames, frame: int) -> bool:
     return bool(frames.last_sample[frame] < 0)
 
 
-@compiled
+@uncounted
 def smallness(frames: Frames, frame: int) -> float:
     """1 for a mark, 0 for the body of a word, and between them where the size leaves it open."""
     size = max(frames.size[frame, 0], frames.size[frame, 1])
@@ -80,7 +80,7 @@ def append_stroke(
     return first + length
 
 
-@compiled
+@uncounted
 def first_difference(old: Frames, new: Frames, start: int, stop: int) -> int:
     for frame in range(start, stop):
         if old.stroke[frame] != new.stroke[frame] or old.last_sample[frame] != new.last_sample[frame]:
@@ -94,7 +94,7 @@ def first_difference(old: Frames, new: Frames, start: int, stop: int) -> int:
     return stop
 
 
-@compiled
+@uncounted
 def copy_frames(source: Frames, target: Frames, start: int, stop: int) -> None:
     for frame in range(start, stop):
         target.stroke[frame], target.last_sample[frame] = source.stroke[frame], source.last_sample[frame]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.compiled import uncounted
 from penstream.daemon.recognition.trie import NOWHERE, ROOT, Trie, child
 from penstream.daemon.recognition.wordlist import COST_STEP
 
@@ -65,7 +65,7 @@ PREFIX_FIELDS = [
 Prefix = Any  # a record with those fields
 
 
-@compiled
+@uncounted
 def begin(grammar: Grammar, prefix: Prefix, state: int, prior: float) -> None:
     """Make `prefix` one that stands between words."""
     prefix["prior"] = prefix["closed"] = prior
@@ -74,7 +74,7 @@ def begin(grammar: Grammar, prefix: Prefix, state: int, prior: float) -> None:
     prefix["context"], prefix["state"] = 0, state
 
 
-@compiled
+@uncounted
 def _word_score(grammar: Grammar, prefix: Prefix, ended: bool) -> float:
     score = prefix["spelt"] - (COST_STEP * grammar.spelling[prefix["context"], 0] if ended else 0.0)
     if prefix["node"] != NOWHERE:
@@ -86,14 +86,14 @@ def _word_score(grammar: Grammar, prefix: Prefix, ended: bool) -> float:
     return float(score)
 
 
-@compiled
+@uncounted
 def prior_before(grammar: Grammar, prefix: Prefix, kind: int) -> float:
     """The prior once the open word, if any, is ended by a character of that kind or by the END."""
     word = _word_score(grammar, prefix, True) if prefix["node"] != ROOT else 0.0
     return float(prefix["closed"] + grammar.weight * (word + grammar.follows[prefix["state"], kind]))
 
 
-@compiled
+@uncounted
 def extend(grammar: Grammar, prefix: Prefix, letter: int, longer: Prefix) -> None:
     kind, key, state = grammar.kinds[letter], grammar.keys[letter], prefix["state"]
     if kind > UPPER:

@@ -4,10 +4,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from penstream.daemon.recognition.compiled import compiled
-from penstream.daemon.recognition.frames import Frames, in_air
+from penstream.daemon.recognition.frames import POINTS, Frames
 from penstream.daemon.recognition.preprocess import Points
 
-HANDOVER = 0.5  # how far from one letter's frame towards the next letter's the ink changes hands
+NEARNESS, LOWNESS = 0.05, 0.3
+
+
+@compiled
+def _join(frames: Frames, seen: int, next_seen: int) -> int:
+    """The sample at which one letter gives way to the next on the same stroke.
+
+    The network sees a letter early in it, so this is a low, level stretch shortly before the next is seen.
+    """
+    path = frames.points.reshape(-1, 2)
+    first, last = seen * POINTS + 1, next_seen * POINTS + 1
+    onward = 1.0 if frames.points[next_seen, -1, 0] > frames.points[seen, 0, 0] else -1.0
+    best, best_score = last, -np.inf
+    for i in range(first, last + 1):
+        level = onward * (path[i + 1, 0] - path[i - 1, 0]) * POINTS / 2
+        score = level + LOWNESS * path[i, 1] - NEARNESS * (last - i)
+        if score > best_score:
+            best, best_score = i, score
+    frame, point = divmod(best, POINTS)
+    before = max(frames.last_sample[frame - 1], 0) if frame else 0
+    return int(before + (frames.last_sample[frame] - before) * (point + 1) / POINTS)
 
 
 @compiled
@@ -30,8 +50,7 @@ def share_out(
         last = bounds[stroke + 1] - bounds[stroke] - 1
         shared = letter + 1 < letters and frames.stroke[seen_at[letter + 1]] == stroke
         if shared:
-            handover = seen_at[letter] + int(HANDOVER * (seen_at[letter + 1] - seen_at[letter] - 1))
-            last = min(frames.last_sample[handover + in_air(frames, handover)], last)
+            last = min(_join(frames, seen_at[letter], seen_at[letter + 1]), last)
         _give(ranges[letter], boxes, letter, stroke, min(first, last), last, samples[bounds[stroke] :])
         first, claimed[stroke] = last + 1 if shared else 0, True
 

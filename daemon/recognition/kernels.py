@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils as _cgutils
+from numba.core import types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ QUAD = 4  # inputs that one 32-bit lane takes at a time
 TILE = 4  # frames that share one reading of the weights
 OUTPUT_MULTIPLE = 64  # what every processor's block of outputs divides
 
+cgutils: Any = _cgutils  # it has no type annotations
 _I8, _I16, _I32 = ir.IntType(8), ir.IntType(16), ir.IntType(32)
 
 
@@ -126,7 +128,7 @@ def _multiplier(frames: int) -> Any:
                     builder.store(builder.load(total), builder.gep(target, [size(i)]), align=4)
 
     def multiply(_: Any, inputs: Any, weights: Any, sums: Any, offset: Any, depth: Any, outputs: Any) -> Any:
-        """`sums[:frames, :outputs]` = `inputs[:frames, :depth]` times the packed matrix at `weights[offset:]`."""
+        """`sums[:frames, :outputs]` = `inputs[:frames, :depth]` times the matrix at `weights[offset:]`."""
         return types.void(inputs, weights, sums, types.intp, types.intp, types.intp), generate
 
     return intrinsic(multiply)

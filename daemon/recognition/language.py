@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -130,7 +130,7 @@ def _open_search(alphabet: str, written: tuple[str, ...], hints: Hints) -> Searc
 
 def _boosted(hints: Hints, keys: str) -> Trie:
     """People repeat themselves, so the words before the cursor count too, though for less."""
-    shares: dict[str, float] = Counter()
+    shares: dict[str, float] = defaultdict(float)
     for text, total in ((" ".join(hints.boost), 1.0), (hints.preceding[-2000:], 0.01)):
         words = (
             re.findall(f"[{re.escape(keys)}]+", in_language(plain(text), hints.lang).lower()) if keys else []

@@ -44,7 +44,7 @@ def read_lexicon(path: Path) -> tuple[str, ...]:
 
 
 class _Keys(dict[int, str]):
-    """A `str.translate` table to what counts in a match: not case, spacing, or what the model cannot write."""
+    """Translates text to what counts in a match: not case, spacing, or what the model cannot write."""
 
     def __init__(self, lang: str, letters: str) -> None:
         self._lang, self._letters = lang, set(letters.lower())
@@ -112,7 +112,7 @@ def build_lexicon(entries: tuple[str, ...], lang: str, written: Sequence[str]) -
 
 @compiled
 def _level(trie: Trie) -> None:
-    """Make all entries equally likely, and let a text end early at a price, so that some entry is always best."""
+    """Make entries equally likely. A text may end early at a price, so that some entry is always best."""
     for node in range(len(trie) - 2, ROOT - 1, -1):
         trie[node]["mass"] = 0
         for each in range(trie[node]["children"], trie[node + 1]["children"]):

@@ -24,7 +24,7 @@ Floats = NDArray[np.float32]
 
 
 class Layer(NamedTuple):
-    """relu(batch norm(weight @ x)). With a dilation, x is three frames and the result adds to the middle one."""
+    """relu(batch norm(weight @ x)). With a dilation, x is three frames, and the middle one is added."""
 
     weight: Floats
     gain: Floats

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.compiled import compiled, uncounted
 
 Points = NDArray[np.float64]  # rows of x, y
 
@@ -24,13 +24,13 @@ LENGTH, SX, SY, SXX, SXY, SYY, WIDTH = range(7)
 MOMENTS = 7
 
 
-@compiled
+@uncounted
 def _distance(points: Points, i: int, j: int) -> float:
     dx, dy = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1]
     return math.sqrt(dx * dx + dy * dy)
 
 
-@compiled
+@uncounted
 def drop_spikes(raw: Points, clean: Points) -> None:
     """Copy a stroke, moving each lone far-off sample back between its neighbours."""
     count = len(raw)
@@ -87,7 +87,7 @@ def scale_of(moments: NDArray[np.float64]) -> float:
     return float(2.0 ** (round(math.log2(scale) * SCALE_STEPS_PER_OCTAVE) / SCALE_STEPS_PER_OCTAVE))
 
 
-@compiled
+@uncounted
 def _smoothed(stroke: Points, i: int, radius: float) -> tuple[float, float]:
     """The mean of the samples around the i-th. Slow, dense ink is smoothed and fast, sparse ink is not."""
     x, y, total = stroke[i, 0], stroke[i, 1], 1.0
@@ -103,7 +103,7 @@ def _smoothed(stroke: Points, i: int, radius: float) -> tuple[float, float]:
     return x / total, y / total
 
 
-@compiled
+@uncounted
 def resample(stroke: Points, step: float, points: Points, sources: NDArray[np.int32]) -> int:
     """Smooth, and put a point wherever the pen gets `step` away from the last, and one where it ends.
 

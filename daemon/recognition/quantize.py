@@ -1,6 +1,6 @@
 """A model's weights as the integers that the kernel reads."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,10 @@ class Weights(NamedTuple):
 
 def quantize(model: Model) -> Weights:
     padding = -len(model.output_bias) % OUTPUT_MULTIPLE
-    stages = []
-    step_in = np.full(len(input_zero()), 1 / INPUT_UNIT, np.float32)
+    stages: list[tuple[NDArray[Any], NDArray[Any], NDArray[Any], int]] = []
+    weight: NDArray[Any]
+    bias: NDArray[Any]
+    step_in: NDArray[Any] = np.full(len(input_zero()), 1 / INPUT_UNIT, np.float32)
     for depth, (layer, dilation) in enumerate(zip(model.layers, model.dilations, strict=True)):
         weight, bias = layer.folded()
         weight = weight * np.tile(step_in, 3 if dilation else 1)

@@ -16,7 +16,7 @@ from penstream.daemon.recognition.frames import MAX_STROKES
 from penstream.daemon.recognition.language import Language
 from penstream.daemon.recognition.reader import Reader
 from penstream.daemon.recognition.scribble import is_zigzag, survivors
-from penstream.daemon.recognition.strokes import Patch, PenStroke
+from penstream.daemon.recognition.strokes import Patch, PenStroke, Shape
 from penstream.protocols.ink import T_MS, XY, Stroke
 from penstream.protocols.reading import Alternative, Reading, Separator
 
@@ -25,7 +25,6 @@ MAX_SEGMENT_SAMPLES = 16384
 CHECK_EVERY = 16  # samples; a stroke that has left the open segment need not end before that is final
 NEXT_WORD_FRAMES = 24  # a word is final once this much of the next is written: about four Arabic letters
 REVISABLE, REVISABLE_MS = 64, 60_000
-WORD_GAP = 6.0  # in sizes of the writing: ink further off than this after a pause is surely a new word
 
 Kind = Literal["partial", "final", "cancel", "revision"]
 _NOTHING = Reading("", 1.0, (Alternative("", 1.0),), ())
@@ -79,10 +78,21 @@ class _Segment:
         )
 
 
+def _is_nearer(segment: _Segment, other: _Segment, shape: Shape) -> bool:
+    """Whether a possible mark of `other` had better stay with `segment`."""
+    if not (segment.patch and other.patch and segment.patch.goes_on_with(shape)):
+        return False
+    if other.patch.is_level_with(segment.strokes[0].shape) and not segment.patch.lies_under(shape):
+        return False
+    return segment.patch.distance_to(shape) < other.patch.distance_to(shape) + 2 * segment.patch.size
+
+
 class Segmenter:
-    def __init__(self, language: Language, tag: Any = None, pause_ms: float = 1000) -> None:
+    def __init__(
+        self, language: Language, tag: Any = None, pause_ms: float = 1000, reader: Reader | None = None
+    ) -> None:
         self._language, self._tag, self._pause_ms = language, tag, pause_ms
-        self._reader = Reader(language)
+        self._reader = reader or Reader(language)
         self._stroke: PenStroke | None = None  # in progress
         self._open: _Segment | None = None
         self._finals: deque[_Segment] = deque(maxlen=REVISABLE)
@@ -215,12 +225,12 @@ class Segmenter:
         segment, shape = self._open, stroke.shape
         if segment.after_pause and not self._marked_by(stroke) and not self._overwrites(segment, stroke):
             segment = self._hand_over_marks(segment, stroke)
-        if not segment.after_pause and not (segment.patch and segment.patch.takes_as_mark(shape)):
-            if earlier := self._marked_by(stroke):
-                self._revise(earlier, [*earlier.strokes, stroke])
-                if not segment.strokes:
-                    self._cancel()
-                return
+        earlier = None if segment.after_pause else self._marked_by(stroke)
+        if earlier and not _is_nearer(segment, earlier, shape):
+            self._revise(earlier, [*earlier.strokes, stroke])
+            if not segment.strokes:
+                self._cancel()
+            return
         if segment.patch and not (segment.patch.goes_on_with(shape) and segment.has_room_for([stroke])):
             self._finish()
             segment = self._begin(stroke)
@@ -244,15 +254,15 @@ class Segmenter:
         """The final segment whose dot or cross-bar this stroke could be."""
         shape = stroke.shape
         distances = {
-            segment: abs(patch.drop_to(shape)) + 4 * max(patch.gap_to(shape), 0)
+            segment: patch.distance_to(shape)
             for segment, patch in self._revisable(stroke)
             if patch.takes_as_mark(shape) and segment.has_room_for([stroke])
         }
         return min(distances, key=distances.__getitem__, default=None)
 
     def _overwrites(self, segment: _Segment, stroke: PenStroke) -> bool:
-        """On a tablet people write word after word on one spot. What lay there can then no longer be revised."""
-        covered = [each for each in self._finals if each.patch and each.patch.lies_under(stroke.shape)]
+        """On a tablet people write word after word on one spot. What lay there is then past revising."""
+        covered = [each for each in self._finals if each.patch and each.patch.lies_under(stroke.shape, 2.5)]
         if covered:
             for each in self._finals:
                 each.hold([])
@@ -260,7 +270,7 @@ class Segmenter:
         return bool(covered)
 
     def _hand_over_marks(self, segment: _Segment, next_stroke: PenStroke) -> _Segment:
-        """After a pause, what could be late marks waits in the open segment until other ink shows that it is."""
+        """After a pause, possible late marks wait in the open segment until other ink settles the matter."""
         if not self._holds_late_marks(segment):
             return segment
         self._finish()
@@ -345,11 +355,11 @@ class Segmenter:
         """If the writer only paused within a word, revise that word to hold this ink as well."""
         if not (segment.after_pause and segment.patch and self._finals):
             return False
-        earlier, shape = self._finals[-1], segment.strokes[0].shape
+        earlier = self._finals[-1]
         patch, language = earlier.patch, earlier.first.language
         if not (patch and earlier.first.tag == segment.first.tag and earlier.has_room_for(segment.strokes)):
             return False
-        near = patch.is_level_with(shape) and patch.gap_to(shape) < WORD_GAP * patch.size
+        near = patch.is_continued_by(segment.patch, either_way=earlier.reading.text[-1:].isdecimal())
         if language.hints.single or not near or segment.first.first_ms - earlier.last_ms > REVISABLE_MS:
             return False
         both = earlier.strokes + segment.strokes

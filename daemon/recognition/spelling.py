@@ -12,8 +12,8 @@ NOT_JOINING_ONWARD = "ءآأؤإاةدذرزژو"
 # Harakat, the dagger alef, tatweel, and the invisible marks of direction that editors leave in text.
 _UNWRITTEN = re.compile("[\u064b-\u065f\u0670\u0640\u200d-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _JOINED_YEH = re.compile(f"ی(?=[{ARABIC_LETTERS[1:]}{PERSIAN_LETTERS[1:]}])")
-# Only 4, 5 and 6 look different in Persian.
-_SHAPES = str.maketrans("یک۰۱۲۳۷۸۹", "ىك٠١٢٣٧٨٩")
+# 0, 4, 5 and 6 look different in Persian.
+_SHAPES = str.maketrans("یک۱۲۳۷۸۹", "ىك١٢٣٧٨٩")
 
 # What each language writes for a symbol or a typed character, where that is not the character itself.
 _FOLDS = {
@@ -21,7 +21,7 @@ _FOLDS = {
     "fa": str.maketrans("يىك" + ARABIC_DIGITS, "ییک" + PERSIAN_DIGITS),
 }
 # Shapes that a language's writers do not make. A Persian zero is a ring, like an Arabic five.
-_FOREIGN = {"ar": "پچژگ۴۵۶", "fa": "إ٤٥٦"}
+_FOREIGN = {"ar": "پچژگ۰۴۵۶", "fa": "إ٤٥٦"}
 
 
 def plain(text: str) -> str:

@@ -6,15 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from penstream.daemon.recognition.language import Language
-from penstream.daemon.recognition.reader import ALTERNATIVES, between
+from penstream.daemon.recognition.reader import ALTERNATIVES, Reader, between
 from penstream.daemon.recognition.segmenter import Outcome, Segmenter
 from penstream.protocols.ink import Stroke, Trace, to_strokes
 from penstream.protocols.reading import Alternative, Grapheme, Reading
 
 
-def recognize(strokes: Sequence[Stroke], language: Language) -> Reading:
-    """It goes the way that live ink does, but its pauses end nothing. Strokes are numbered from 0."""
-    segmenter = Segmenter(language, pause_ms=math.inf)
+def recognize(strokes: Sequence[Stroke], language: Language, reader: Reader | None = None) -> Reading:
+    """It goes the way that live ink does, but its pauses end nothing. Strokes are numbered from 0.
+
+    Lending it the same `reader` for many samples saves setting one up for each.
+    """
+    segmenter = Segmenter(language, pause_ms=math.inf, reader=reader)
     outcomes = [
         outcome for number, stroke in enumerate(strokes) for outcome in segmenter.draw(number, stroke)
     ]

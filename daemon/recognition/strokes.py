@@ -11,14 +11,27 @@ import numpy as np
 
 from penstream.daemon.recognition.compiled import compiled
 from penstream.daemon.recognition.language import Language
-from penstream.daemon.recognition.preprocess import MOMENTS, Points, drop_spikes, measure, scale_of
+from penstream.daemon.recognition.preprocess import (
+    LENGTH,
+    MOMENTS,
+    SY,
+    SYY,
+    WIDTH,
+    Points,
+    drop_spikes,
+    measure,
+    scale_of,
+)
 
 MIN_SIZE_MM = 0.6  # a lone dot says nothing of the writing's size
-MARK = 5.0  # no dot, accent or cross-bar is larger
+DOTS, BAR = 2.5, 6.0  # the largest mark below a line, and the largest on or above it
 MARK_REACH_X, MARK_REACH_Y = 0.7, 5.0
-LINE_ABOVE, LINE_BELOW = 8.0, 4.5
+LINE_ABOVE, LINE_BELOW = 8.0, 5.0  # how far the centre of a stroke may lie from its line
 LINE_SLOPE = 0.3
+RETURN, RETURN_BELOW = 6.0, 2.5  # after going this far back, a smaller drop begins a new line
 MAX_GAP = 16.0
+WORD_GAP = 6.0  # ink further off is surely a new word
+TUCK = 4.0  # how far a letter may begin over the tail of the last
 
 
 class Shape(NamedTuple):
@@ -68,16 +81,24 @@ def _measure(
     return left, top, right, bottom, origin[0] + moments[1] / length, origin[1] + moments[2] / length, length
 
 
+@compiled
+def _size(moments: Points) -> float:
+    """The scale, but no more than the strokes' own heights warrant: one stray stroke must not inflate it."""
+    lengths = moments[:, LENGTH] + 1e-9
+    within = np.sqrt(max((moments[:, SYY] - moments[:, SY] ** 2 / lengths).sum(), 0.0) / lengths.sum())
+    flat = min(moments[:, WIDTH].max() / 8, 2.5 * within)
+    return float(max(min(scale_of(moments), 1.6 * within), flat, MIN_SIZE_MM))
+
+
 class Patch:
     """The place that some strokes take up on the page."""
 
     def __init__(self, strokes: Sequence[PenStroke], least_size: float = 0.0) -> None:
         self._shapes = [stroke.shape for stroke in strokes]
+        self._onward = -1 if strokes[0].language.leftwards else 1
         self.left = min(shape.left for shape in self._shapes)
         self.right = max(shape.right for shape in self._shapes)
-        spread = scale_of(np.array([stroke.moments for stroke in strokes]))
-        widest = max(shape.extent for shape in self._shapes)
-        self.size = max(spread, min(widest / 8, 2 * spread), least_size, MIN_SIZE_MM)
+        self.size = max(_size(np.array([stroke.moments for stroke in strokes])), least_size)
 
     def gap_to(self, shape: Shape) -> float:
         """Sideways, in millimetres; negative where they overlap."""
@@ -91,24 +112,39 @@ class Patch:
             total, moment = total + weight, moment + weight * each.y
         return shape.y - moment / total
 
-    def lies_under(self, shape: Shape) -> bool:
-        reach = MARK_REACH_X * self.size
+    def distance_to(self, shape: Shape) -> float:
+        return abs(self.drop_to(shape)) + max(self.gap_to(shape), 0)
+
+    def lies_under(self, shape: Shape, reach_y: float = MARK_REACH_Y) -> bool:
+        reach_x = MARK_REACH_X * self.size
         return (
-            self.left - reach <= shape.x <= self.right + reach
-            and abs(self.drop_to(shape)) < MARK_REACH_Y * self.size
+            self.left - reach_x <= shape.x <= self.right + reach_x
+            and abs(self.drop_to(shape)) < reach_y * self.size
         )
 
     def takes_as_mark(self, shape: Shape) -> bool:
-        return shape.extent < MARK * self.size and self.lies_under(shape)
+        if shape.extent > BAR * self.size or not self.lies_under(shape):
+            return False
+        small = shape.extent < DOTS * self.size and shape.bottom - shape.top < 0.7 * DOTS * self.size
+        return small or self.drop_to(shape) < self.size
 
     def is_level_with(self, shape: Shape) -> bool:
-        size, slack = (
-            self._size_beside(shape),
-            LINE_SLOPE * min(max(self.gap_to(shape), 0), MAX_GAP * self.size),
-        )
-        return -LINE_ABOVE * size - slack < self.drop_to(shape) < LINE_BELOW * size + slack
+        size, drop = self._size_beside(shape), self.drop_to(shape)
+        back = (self.right - shape.left) if self._onward > 0 else (shape.right - self.left)
+        if back > RETURN * size and shape.extent > self.size and shape.top > shape.y - drop + 0.3 * self.size:
+            return drop < RETURN_BELOW * size
+        slack = LINE_SLOPE * min(max(self.gap_to(shape), 0), MAX_GAP * size)
+        return -LINE_ABOVE * size - slack < drop < LINE_BELOW * size + slack
+
+    def is_continued_by(self, other: "Patch", either_way: bool) -> bool:
+        """Whether the other ink begins about where this ends."""
+        beyond = other.left - self.right, self.left - other.right
+        gap = max(beyond) if either_way else beyond[self._onward < 0]
+        return -TUCK * self.size < gap < WORD_GAP * self.size and self.is_level_with(other._shapes[0])
 
     def goes_on_with(self, shape: Shape) -> bool:
+        if self.takes_as_mark(shape):
+            return True
         return self.gap_to(shape) < MAX_GAP * self._size_beside(shape) and self.is_level_with(shape)
 
     def _size_beside(self, shape: Shape) -> float:

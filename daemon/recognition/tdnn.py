@@ -1,11 +1,11 @@
-"""The time-delay network, in integers. It keeps every layer's activations and recomputes only what changed."""
+"""The time-delay network, in integers. It keeps its activations and recomputes only what changed."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.compiled import compiled, uncounted
 from penstream.daemon.recognition.frames import MAX_FRAMES
 from penstream.daemon.recognition.kernels import TILE, multiply_frame, multiply_tile
 from penstream.daemon.recognition.quantize import (
@@ -42,7 +42,7 @@ class Tdnn:
         self._count = 0
 
     def update(self, rows: NDArray[np.uint8], changed: NDArray[np.bool_], count: int) -> int:
-        """Bring `logits[:count]` up to date, clear `changed`, and return the first frame that was recomputed."""
+        """Bring `logits[:count]` up to date, clear `changed`, and return the first frame recomputed."""
         first = _update(self.weights, self.activations, rows, changed, self._count, count)
         self._count = count
         return first
@@ -76,7 +76,7 @@ def _update(
     return int(stale[0]) if total else count
 
 
-@compiled
+@uncounted
 def run_layer(
     weights: Weights,
     state: Activations,

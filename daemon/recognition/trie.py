@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.compiled import uncounted
 
 Trie = NDArray[np.void]
 NODE = np.dtype(
@@ -53,7 +53,7 @@ def build_trie(
     return trie, ends
 
 
-@compiled
+@uncounted
 def child(trie: Trie, node: int, key: int) -> int:
     if node != NOWHERE:
         for each in range(trie[node]["children"], trie[node + 1]["children"]):

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections import Counter
+from collections import defaultdict
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -71,11 +71,11 @@ def _unpack(data: bytes) -> Wordlist:
         return Wordlist(file["words"], file["spelling"])
 
 
-def frequencies(lang: str, keys: str) -> Counter[str]:
-    """The commonest words that `keys` can spell. A language that wordfreq lacks has none."""
+def frequencies(lang: str, keys: str) -> dict[str, float]:
+    """The commonest words that `keys` can spell, commonest first. A language that wordfreq lacks has none."""
     import wordfreq
 
-    counts: dict[str, float] = Counter()
+    counts: dict[str, float] = defaultdict(float)
     allowed = set(keys)
     if lang in wordfreq.available_languages():
         for listed, frequency in wordfreq.get_frequency_dict(lang).items():
@@ -84,7 +84,7 @@ def frequencies(lang: str, keys: str) -> Counter[str]:
                 counts[word] += frequency
             if len(counts) == MAX_WORDS:
                 break
-    return Counter(counts)
+    return counts
 
 
 def _spelling(words: list[str], keys: str) -> NDArray[np.uint8]:
@@ -102,7 +102,7 @@ def _spelling(words: list[str], keys: str) -> NDArray[np.uint8]:
         kinds = 2 * np.count_nonzero(counts, axis=1, keepdims=True) + 1
         shorter = np.tile(probability, (len(counts) // len(probability), 1))
         probability = (counts + kinds * shorter) / (counts.sum(1, keepdims=True) + kinds)
-    return np.minimum(np.rint(-np.log(probability) / COST_STEP), 120).astype(np.uint8)
+    return np.array(np.minimum(np.rint(-np.log(probability) / COST_STEP), 120), np.uint8)
 
 
 def _build(lang: str, keys: str) -> bytes:

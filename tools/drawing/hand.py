@@ -32,6 +32,10 @@ class Hand(NamedTuple):
     joined_dots: float = 0.0
     late_marks: float = 0.0  # of runs whose marks wait for the end of the word
     lifts: float = 0.0  # of joins at which the pen lifts
+    lifts_before_loops: float = 0.0
+    tuck: float = 0.3  # of a hanging tail, over which the next letter begins
+    digits_leftwards: bool = False  # the text then holds them in the order of writing
+    width: float = 1.0
     lam_alef: float = 1.0  # of lam-alefs that are one shape
     shaddas: float = 0.0
     harakat: float = 0.0
@@ -47,7 +51,7 @@ def write(symbols: str, hand: Hand, rng: Generator) -> list[Points]:
     edge = 0.0
     for word in symbols.split():
         waiting: list[Points] = []
-        for run in (each for part in re.split(f"([{ARABIC_DIGITS}]+)", word) for each in _runs(part)):
+        for run in (each for part in re.split(f"([{ARABIC_DIGITS}]+)", word) for each in _runs(part, hand)):
             bodies, marks = _number(run, hand, rng) if run[0] in ARABIC_DIGITS else _run(run, hand, rng)
             ink = np.concatenate(bodies)
             shift = np.array([edge - ink[:, 0].max(), 2 * hand.mess * rng.standard_normal()])
@@ -56,22 +60,22 @@ def write(symbols: str, hand: Hand, rng: Generator) -> list[Points]:
                 stroke + shift for stroke in marks
             )
             # What follows may begin over a tail that hangs below the line.
-            tuck = 0.4 * np.ptp(ink[-8:, 0]) if run[-1] in "رزوؤ" else 0.0
+            tuck = hand.tuck * np.ptp(bodies[-1][-12:, 0]) if run[-1] in "رزوؤ" else 0.0
             edge -= np.ptp(ink[:, 0]) - tuck + hand.run_gap * (1 + 3 * hand.mess * rng.standard_normal())
         strokes += waiting
         edge -= (hand.word_gap - hand.run_gap) * np.exp(2 * hand.mess * rng.standard_normal())
     return strokes
 
 
-def _runs(part: str) -> list[str]:
-    return [part] if part.isdecimal() else runs_of(part)
+def _runs(part: str, hand: Hand) -> list[str]:
+    return [part] if part.isdecimal() and not hand.digits_leftwards else runs_of(part)
 
 
 def _number(digits: str, hand: Hand, rng: Generator) -> tuple[list[Points], list[Points]]:
     strokes, edge = [], 0.0
     for digit in digits:
         body = draw_body(digit, ISOLATED, hand.mess, rng).body
-        strokes.append(body + [edge - body[:, 0].min(), 0])
+        strokes.append(body + np.array([edge - body[:, 0].min(), 0]))
         edge += np.ptp(body[:, 0]) + 0.4 + hand.run_gap
     return strokes, []
 
@@ -87,14 +91,22 @@ def _run(run: str, hand: Hand, rng: Generator) -> tuple[list[Points], list[Point
     placed: list[Piece] = []
     paths: list[list[Points]] = [[]]
     for letter, given in zip(letters, pieces, strict=True):
-        piece = given or draw_body(letter.body, letter.form, hand.mess, rng)
+        # After a lift, the letters that begin on their left are begun afresh.
+        lifted = bool(placed) and rng.random() < (
+            hand.lifts_before_loops if letter.body in "حصط" else hand.lifts
+        )
+        afresh = lifted and letter.body in "حصط"
+        form = {MEDIAL: INITIAL, FINAL: ISOLATED}[letter.form] if afresh else letter.form
+        piece = (None if afresh else given) or draw_body(letter.body, form, hand.mess, rng)
+        size = np.exp(1.2 * hand.mess * rng.standard_normal()) * np.array([hand.width, 1])
+        piece = Piece(piece.body * size, tuple(extra * size for extra in piece.extras))
         if placed:
             link = hand.link * (rng.exponential() if hand.mess else 1)
-            piece = moved(
-                piece, placed[-1].body[-1] - piece.body[0] + [-link, link * hand.mess * rng.standard_normal()]
-            )
-            if rng.random() < hand.lifts:
-                paths[-1].append(piece.body[:1])
+            join = placed[-1].body[-1] + [-link, link * hand.mess * rng.standard_normal()]
+            entry = np.array([piece.body[:, 0].max(), 0]) if afresh else piece.body[0]
+            piece = moved(piece, join - entry + (3 * hand.mess * rng.standard_normal(2) if lifted else 0))
+            if lifted:
+                paths[-1].append(join[None])
                 paths.append([])
         placed.append(piece)
         paths[-1].append(piece.body)

@@ -46,10 +46,10 @@ def place_mark(
 
     if not joins_on and (letter.body, side) == ("ح", BELOW):
         belly = body[len(body) * 2 // 3 :]
-        return [stroke + [middle, (belly[:, 1].min() + belly[:, 1].max()) / 2] for stroke in mark]
+        return [stroke + np.array([middle, (belly[:, 1].min() + belly[:, 1].max()) / 2]) for stroke in mark]
     near = taken[np.abs(taken[:, 0] - x) < 0.5, 1]
     edge = (side * (near if len(near) else body[:, 1])).max()
     if letter.body in "بن" and side == ABOVE:
         edge = max(edge, (side * body[:, 1]).max() - gap / 2)
     half = max(np.abs(stroke[:, 1]).max() for stroke in mark)
-    return [stroke + [x, side * (edge + gap + half)] for stroke in mark]
+    return [stroke + np.array([x, side * (edge + gap + half)]) for stroke in mark]

@@ -1,14 +1,23 @@
 """Where a model sees each symbol of a known label."""
 
+import itertools
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 from penstream.daemon.recognition.compiled import compiled
 from penstream.daemon.recognition.features import Features
+from penstream.daemon.recognition.frames import MAX_STROKES
 from penstream.daemon.recognition.model import Model
 from penstream.daemon.recognition.quantize import quantize
+from penstream.daemon.recognition.spelling import to_symbols
 from penstream.daemon.recognition.tdnn import Tdnn
+from penstream.protocols.ink import XY, Ink
 from penstream.tools.training.examples import Example
+
+MAX_LOSS = 12.0  # nats
+MAX_MEAN_LOSS = 3.0  # nats a symbol; lenient, since hard words teach the most
 
 
 class Aligner:
@@ -18,7 +27,7 @@ class Aligner:
         self._tdnn = Tdnn(quantize(model))
 
     def lattice(self, example: Example) -> NDArray[np.float32]:
-        """Each frame's log probabilities, less that of its best class. `features` then describes the frames."""
+        """Each frame's log probabilities, less its best. `features` then describes the frames."""
         features = self.features
         features.update(example.samples, example.bounds)
         self._tdnn.update(features.rows, features.changed, features.count)
@@ -30,6 +39,36 @@ class Aligner:
     ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """Each symbol's frame, and what the path loses against the best one from there to the next symbol."""
         return _viterbi(lattice, np.array([self.alphabet.find(symbol) + 1 for symbol in symbols]))
+
+    def split_page(self, page: Ink) -> list[list[Example]]:
+        """The words of a page with `line_starts`, in rows. A word that fits its ink badly ends a row."""
+        strokes = [stroke[:, XY] for stroke in page.strokes]
+        line_break = np.full((1, len(self.alphabet) + 1), -MAX_LOSS, np.float32)
+        line_break[0, [0, self.alphabet.index(" ") + 1]] = -MAX_LOSS / 2, 0
+        lattices: list[NDArray[np.float32]] = []
+        stroke_at: list[int] = []
+        for start, stop in itertools.pairwise([*page.extra["line_starts"], len(strokes)]):
+            if stop - start > MAX_STROKES:
+                return []
+            lattices += [self.lattice(Example.of("", strokes[start:stop])), line_break]
+            stroke_at += [*(start + self.features.frames.stroke[: self.features.count]), stop]
+        symbols = to_symbols(page.text or "")
+        frames, losses = self.align(np.concatenate(lattices), symbols + " ")
+
+        rows: list[list[Example]] = [[]]
+        first = 0
+        for word in re.finditer(r"\S+", symbols):
+            last = stroke_at[frames[word.end()]]
+            crosses = any(first < start < last for start in page.extra["line_starts"])
+            fits = (
+                first < last and not crosses and losses[word.start() : word.end() + 1].mean() < MAX_MEAN_LOSS
+            )
+            if not fits or first in page.extra["line_starts"]:
+                rows.append([])
+            if fits:
+                rows[-1].append(Example.of(word[0], strokes[first:last], page.writer))
+            first = last
+        return [row for row in rows if row]
 
 
 @compiled

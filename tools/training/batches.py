@@ -59,7 +59,7 @@ def misplacement(batch: Batch, alphabet: str) -> NDArray[np.float32]:
     gaps = np.array([symbol in (" ", ZWNJ) for symbol in alphabet])
     letters = np.array([symbol.isalpha() for symbol in alphabet])
     by_place = np.pad(np.array([gaps, gaps | letters, ~gaps], np.float32), ((0, 0), (1, 0)))
-    return by_place[np.where(in_air, 2, on_dot)] * np.float32(MISPLACED_NATS)  # type: ignore[no-any-return]
+    return by_place[np.where(in_air, 2, on_dot)] * np.float32(MISPLACED_NATS)
 
 
 def _empty() -> Batch:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from penstream.daemon.recognition.frames import MAX_STROKES
 from penstream.daemon.recognition.preprocess import Points
@@ -40,13 +40,13 @@ def to_examples(inks: Iterable[Ink]) -> list[Example]:
     ]
 
 
-def chooser(weights: Sequence[float] | NDArray[np.float64]) -> Callable[[Generator], int]:
+def chooser(weights: ArrayLike) -> Callable[[Generator], int]:
     limits = np.cumsum(weights)
     return lambda rng: int(limits.searchsorted(rng.random() * limits[-1]))
 
 
 def by_writer(examples: Sequence[Example]) -> Source:
-    """Draws so that a writer counts by the square root of their samples: new hands matter more than more ink."""
+    """A writer counts by the square root of their samples: new hands matter more than more ink."""
     _, writer, counts = np.unique(
         [str(each.writer) for each in examples], return_inverse=True, return_counts=True
     )

@@ -13,6 +13,7 @@ from penstream.tools.training.phrases import one_hand
 ALPHABET = " " + string.ascii_letters + string.digits + string.punctuation
 # A Latin letter takes nearly twice the frames of an Arabic one, so this network looks further.
 DILATIONS = (0, 1, 2, 3, 4, 4, 3, 2, 0)
+STEPS = 24_000
 
 
 def read_set(folder: Path, name: str, alphabet: str = ALPHABET) -> list[Example]:
@@ -25,7 +26,7 @@ def read_set(folder: Path, name: str, alphabet: str = ALPHABET) -> list[Example]
 
 
 def _is_one_line(example: Example) -> bool:
-    if " " not in example.symbols:
+    if " " not in example.symbols or not example.symbols.isascii():
         return True
     height = np.quantile([np.ptp(stroke[:, 1]) for stroke in example.strokes], 0.8)
     jumps = example.samples[example.bounds[1:-1]] - example.samples[example.bounds[1:-1] - 1]

@@ -69,7 +69,7 @@ class Network(nn.Module):
         return functional.log_softmax(self.output(self.activations(batch)[-1]).float(), 1)
 
     def loss(self, batch: Batch) -> Tensor:
-        """CTC's loss a symbol. Examples go in groups of like length, because torch's CTC wants them padded."""
+        """CTC's loss a symbol. Examples go in groups of like length, as torch's CTC wants them padded."""
         scores = self(batch)
         scores = scores - torch.from_numpy(misplacement(batch, self.alphabet)).to(scores.device)
         # Torch's CTC has the right gradient only where each frame sums to 1, so the rest is added apart.
@@ -97,4 +97,4 @@ class Network(nn.Module):
                 reduction="sum",
                 zero_infinity=True,
             )
-        return total / max(sum(map(len, batch.labels)), 1)
+        return total.div(max(sum(map(len, batch.labels)), 1))

@@ -24,6 +24,7 @@ class Trial(NamedTuple):
     text: str
     writer: str | None = None
     confidence: float = 1.0
+    matched: bool | None = None
 
     @property
     def edits(self) -> int:
@@ -61,7 +62,10 @@ def by_writer(trials: Sequence[Trial]) -> dict[str, list[Trial]]:
 def confusions(trials: Sequence[Trial]) -> Counter[tuple[str, str]]:
     """How often each character was read as another. "" stands for none, on either side."""
     return Counter(
-        (trial.label[at] if kind != "insert" else "", trial.text[to] if kind != "delete" else "")
+        (
+            trial.label[edit.src_pos] if edit.tag != "insert" else "",
+            trial.text[edit.dest_pos] if edit.tag != "delete" else "",
+        )
         for trial in trials
-        for kind, at, to in Levenshtein.editops(trial.label, trial.text).as_list()
+        for edit in Levenshtein.editops(trial.label, trial.text)
     )

@@ -25,7 +25,7 @@ WEIGHT_DECAY = 0.05
 class Progress(NamedTuple):
     step: int
     loss: float
-    dev_errors: dict[str, float]  # greedy character error of each dev set; empty between reports
+    dev_errors: dict[str, float] | None  # greedy character error of each dev set, ten times a run
 
 
 def train(
@@ -71,7 +71,9 @@ def train(
             checkpoint.with_suffix(".part").replace(checkpoint)
             saved_s = time.monotonic()
         reporting = step * REPORTS // steps > (step - 1) * REPORTS // steps
-        errors = {name: greedy_error(network, each) for name, each in dev_batches.items() if reporting}
+        errors = (
+            {name: greedy_error(network, each) for name, each in dev_batches.items()} if reporting else None
+        )
         yield Progress(step, loss.item(), errors)
     network.cpu().eval()
 
@@ -94,4 +96,4 @@ def greedy_error(network: Network, batches: Sequence[Batch]) -> float:
             classes = [each for each, _ in itertools.groupby(best[start : start + length]) if each]
             edits += Levenshtein.distance("".join(network.alphabet[each - 1] for each in classes), label)
             total += len(label)
-    return edits / total
+    return edits / max(total, 1)

@@ -20,6 +20,10 @@ class LinkError(PenstreamError):
         self.final = final
 
 
+class WrongPen(LinkError):
+    """Another pen has answered than the one that was meant."""
+
+
 class Listener(NamedTuple):
     """Where a link sends bytes with their channel, the cause of its end, and what it is waiting for."""
 
@@ -53,13 +57,13 @@ class DescriptorLink(Link):
             raise LinkError("the pen has stopped taking requests")
 
     @contextmanager
-    def reading(self, listener: Listener, gone: str, size: int = READ_BYTES) -> Iterator[None]:
+    def reading(self, listener: Listener, gone: str) -> Iterator[None]:
         """Hand over whatever arrives, and at the end the cause `gone`."""
         loop = asyncio.get_running_loop()
 
         def read() -> None:
             try:
-                data = os.read(self.fd, size)
+                data = os.read(self.fd, READ_BYTES)
             except BlockingIOError:
                 return
             except OSError:

@@ -3,7 +3,8 @@
 import json
 import os
 import tempfile
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import platformdirs
@@ -48,6 +49,13 @@ class Memories:
         except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
             raise LinkError(f"cannot read what is remembered of the pen in {path}: {error}") from error
         return memory
+
+    def note(self, identity: str, model: str, keeps_ink: bool) -> None:
+        """For `penstream doctor`. A disk that cannot take it does not stop the pen."""
+        with suppress(LinkError):
+            memory = self.load(identity)
+            if (memory.model, memory.keeps_ink) != (model, keeps_ink):
+                self.save(identity, replace(memory, model=model, keeps_ink=keeps_ink))
 
     def save(self, identity: str, memory: Memory) -> None:
         """Returns once the file would survive a power cut."""

@@ -2,21 +2,23 @@
 
 import asyncio
 import importlib
+import logging
 import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from penstream.drivers import passwords
 from penstream.drivers.feed import Feed, Status
-from penstream.drivers.link import Link, LinkError, Listener
+from penstream.drivers.link import Link, LinkError, Listener, WrongPen
 from penstream.drivers.memory import Memories
 from penstream.drivers.ring import Ring
 from penstream.protocols.pens import events as ev
-from penstream.protocols.pens import neo
+from penstream.protocols.pens import neo, smartpad
 from penstream.protocols.pens.config import PenConfig
-from penstream.protocols.pens.traffic import MAIN, Traffic
+from penstream.protocols.pens.traffic import Traffic
 
 FIRST_RETRY_S = 0.1
 LAST_RETRY_S = 4.0
@@ -24,6 +26,7 @@ FAREWELL_S = 1.0
 MAX_OPENING = 256
 
 Tap = Callable[[Traffic], object]
+_log = logging.getLogger(__name__)
 _BOOT_MS = (time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)) * 1000
 
 
@@ -83,20 +86,26 @@ class Pen:
         if self._opening and self.status.writing is not None:
             tap(Traffic("writing", now_ms(), b"1" * self.status.writing))
         self._taps.append(tap)
+        if self.status.state == "connected" and self._feed.codec.refresh:
+            self._commands.put_nowait(ev.Send(self._feed.codec.refresh))
         return lambda: self._taps.remove(tap)
 
     async def _try(self) -> LinkError:
         """One connection, from the search for the pen to the cause of its end."""
-        self._commands = commands = asyncio.Queue()
+        commands: asyncio.Queue[ev.Command] = asyncio.Queue()
+        self._commands = commands
         listener = Listener(
             received=self._receive,
             lost=lambda cause: commands.put_nowait(ev.Fault(cause)),
             waiting=lambda cause: self._feed.report(cause=cause),
         )
         try:
-            transport = importlib.import_module(f"penstream.drivers.{self.config.transport}")
+            self._recall()
+            # bleak is slow to import, and most pens do without it.
+            name = f"penstream.drivers.{self.config.transport}"
+            transport = await asyncio.to_thread(importlib.import_module, name)
             async with transport.connect(self.config, listener) as link:
-                self._handle(Traffic("open", now_ms()))
+                self._open()
                 try:
                     while True:
                         await self._obey(await commands.get(), link)
@@ -109,6 +118,16 @@ class Pen:
         except asyncio.CancelledError:
             self._close("stopped")
             raise
+        except Exception as error:
+            # Whatever a library raises when Bluetooth goes wrong, an unattended pen must come back.
+            _log.exception("%s: unexpected error", self.config.name)
+            return LinkError(f"unexpected error: {error!r}")
+
+    def _recall(self) -> None:
+        if self.config.codec == "smartpad":
+            if not (host_id := self._memories.load(self.config.target).host_id):
+                raise LinkError(smartpad.not_registered(self.config.url))
+            self._feed.config = replace(self.config, host_id=bytes.fromhex(host_id))
 
     async def _obey(self, command: ev.Command, link: Link) -> None:
         match command:
@@ -124,13 +143,15 @@ class Pen:
                 is_named = self.config.transport == "ble" and link.address != self.config.target
                 wanted = self.config.identity or (self.config.target if is_named else identity)
                 if identity != wanted:
-                    raise LinkError(f"the pen that answered is {identity}, not {wanted}")
+                    raise WrongPen(f"the pen that answered is {identity}, not {wanted}")
             case ev.Locked():
                 password = await asyncio.to_thread(passwords.release, self.config, command, self._memories)
                 self._handle(Traffic("out", now_ms(), neo.password_request("")))
                 await link.write(neo.password_request(password))
             case ev.Verdict():
                 await asyncio.to_thread(passwords.settle, self.config, command, self._memories)
+            case ev.Ready(model, keeps_ink=keeps_ink) if self.status.identity:
+                await asyncio.to_thread(self._memories.note, self.status.identity, model, keeps_ink)
             case ev.Fault(cause, final):
                 raise LinkError(cause, final)
 
@@ -140,9 +161,16 @@ class Pen:
                 async with asyncio.timeout(FAREWELL_S):
                     await self._obey(ev.Send(farewell), link)
 
-    def _receive(self, data: bytes, channel: int = MAIN) -> None:
-        if self._opening:
-            self._handle(Traffic("in", now_ms(), data, channel))
+    def _open(self) -> None:
+        if not self._opening:
+            self._handle(Traffic("open", now_ms()))
+            if self._wants_writing != self.config.writing:
+                self.set_writing(self._wants_writing)
+
+    def _receive(self, data: bytes, channel: int) -> None:
+        # A pen may speak as soon as it is subscribed to, before its link is handed over.
+        self._open()
+        self._handle(Traffic("in", now_ms(), data, channel))
 
     def _handle(self, traffic: Traffic) -> None:
         if self.status.state != "connected" and len(self._opening) < MAX_OPENING:

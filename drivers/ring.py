@@ -49,6 +49,10 @@ class Ring:
         """Put anything but an array in line, after the samples so far."""
         self._marks.append((self._written, mark))
 
+    def wipe(self) -> None:
+        """Zero the rows that have been taken, so that their ink leaves memory."""
+        self._rows[np.arange(self._written, self._read + len(self._rows)) % len(self._rows)] = 0
+
     def take(self, limit: int) -> Iterator[Stroke | object]:
         """Up to `limit` samples and marks, oldest first. Samples come in runs, as arrays of their own."""
         while limit > 0 and len(self):

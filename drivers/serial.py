@@ -3,11 +3,13 @@
 import errno
 import termios
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import serial
 
+from penstream.drivers.bus import on_resume
 from penstream.drivers.link import DescriptorLink, Link, LinkError, Listener
+from penstream.protocols.pens.codecs import CODECS
 from penstream.protocols.pens.config import PenConfig
 
 DEFAULT_BAUD = 115200
@@ -34,8 +36,9 @@ async def connect(config: PenConfig, listener: Listener) -> AsyncIterator[Link]:
     with port:
         link = SerialLink(port)
         gone = f"{config.target} is disconnected: it was unplugged, or another program is reading it"
-        with link.reading(listener, gone):
-            yield link
+        async with on_resume(listener.lost) if CODECS[config.codec].stops_in_suspend else nullcontext():
+            with link.reading(listener, gone):
+                yield link
 
 
 def explain(path: str, error: Exception) -> str:

@@ -28,7 +28,8 @@ class AnotoCodec(Codec):
     def __init__(self, config: PenConfig) -> None:
         super().__init__(config)
         self._is_in_step = True
-        self._before = b""
+        # The latest bytes, in which to look for a stroke that began while we were out of step.
+        self._passed = b""
         self._page: ev.Page | None = None
         self._clock_offset_ms = math.inf
         self._origin = (0.0, 0.0)
@@ -41,31 +42,28 @@ class AnotoCodec(Codec):
     def _decode(self, data: bytes) -> Iterator[ev.Event]:
         stream, at = self._unfinished + data, 0
         while len(stream) - at >= HEADER_BYTES:
-            start = at + HEADER_BYTES
-            end = start + int.from_bytes(stream[at + 1 : start], "big")
+            length = int.from_bytes(stream[at + 1 : at + HEADER_BYTES], "big")
+            end = at + HEADER_BYTES + length
             is_known = bool(_KNOWN.match(stream, at))
             # A type that we do not know is believed only if a known one follows it.
-            may_be_new = not is_known and self._is_in_step and end - start <= MAX_PAYLOAD_BYTES
+            may_be_new = not is_known and self._is_in_step and length <= MAX_PAYLOAD_BYTES
             if (is_known or may_be_new) and end + HEADER_BYTES * may_be_new > len(stream):
                 break
             if not (is_known or (may_be_new and _KNOWN.match(stream, end))):
                 self._is_in_step, end = False, at + 1
                 yield from self._noise(1)
-            if not self._is_in_step and (stroke_at := self._find_stroke(stream[at:end])) is not None:
-                # The six bytes end within what is now being passed, and may have begun before it.
-                stream, at = self._before + stream[at:], stroke_at
-                self._is_in_step, self._before = True, b""
+            passed = self._passed + stream[at:end]
+            if not (is_known and self._is_in_step) and (stroke := _NEW_STROKE.search(passed)):
+                stream, at = passed + stream[end:], stroke.start()
+                self._is_in_step = True
+                self._passed = b""
                 continue
             if is_known:
                 self._noise_bytes = 0
                 yield from self._message(stream[at:end])
-            self._before = b"" if self._is_in_step else (self._before + stream[at:end])[-5:]
-            at = end
+            is_sure_lift = self._is_in_step and is_known and not length
+            self._passed, at = b"" if is_sure_lift else passed[-MAX_PAYLOAD_BYTES:], end
         self._unfinished = stream[at:]
-
-    def _find_stroke(self, passing: bytes) -> int | None:
-        match = _NEW_STROKE.search(self._before + passing)
-        return match.start() if match else None
 
     def _message(self, message: bytes) -> Iterator[ev.Event]:
         if message[0] == A_SAMPLE:

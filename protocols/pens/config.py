@@ -42,7 +42,6 @@ class PenConfig:
     button: int = 1
     per_mm: float | None = None
     baud: int | None = None
-    channel: int | None = None
     service: str | None = None
     # Not options. The id by which a smartpad knows this host, and whether to make it known first.
     host_id: bytes = field(default=bytes(6), repr=False)
@@ -100,7 +99,6 @@ _OPTIONS: dict[str, tuple[str, str, Any]] = {
     "button": ("[0-3]", "1, 2, 3, or 0 for none", int),
     "per_mm": (r"(?=.*[1-9])\d{1,6}(\.\d{1,20})?", "a number above 0", float),
     "baud": (r"[1-9]\d{1,6}", "a whole number of bits a second", int),
-    "channel": (r"[1-9]|[12]\d|30", "from 1 to 30", int),
     "service": ("[ -~]+", "the name of a Bluetooth service", str),
 }
 

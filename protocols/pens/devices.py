@@ -24,7 +24,7 @@ NEO_LONG = Gatt(
     "64cd86b1-2256-5aeb-9f04-2caf6c60ae57",
 )
 NEO_SHORT = Gatt(_short("19f1"), _short("2ba0"), _short("2ba1"))
-NORDIC_UART = Gatt(*(f"6e40000{number}-b5a3-f393-e0a9-e50e24dcca9e" for number in "123"), side=None)
+NORDIC_UART = Gatt(*(f"6e40000{number}-b5a3-f393-e0a9-e50e24dcca9e" for number in "123"))
 SMARTPAD = NORDIC_UART._replace(side="00001524-1212-efde-1523-785feabcd123")
 GATT_LAYOUTS = {"neo": (NEO_LONG, NEO_SHORT), "smartpad": (SMARTPAD,), "line": (NORDIC_UART,)}
 
@@ -35,11 +35,12 @@ _RFCOMM_TTY = 'SUBSYSTEM=="tty", KERNEL=="rfcomm[0-9]*"'
 
 @dataclass(frozen=True)
 class Device:
-    """A kind of pen. It is recognised by the beginning of its Bluetooth name, by a service, by a company id in
-    its advertisement, or by its input id: bus, vendor, product, and the largest x and y.
+    """A kind of pen. One without `transports` is known, and not supported.
 
-    `udev` matches its device nodes. `rotation` turns it upright, in degrees clockwise. `own_copy` says what
-    the device keeps of the ink, and how to stop that. A device without `transports` is not supported.
+    It is recognised by the beginning of its Bluetooth name, by a service, by a company id in its
+    advertisement, or by its input id: bus, vendor, product, and the largest x and y. `options` belong in its
+    URL. `udev` matches its device nodes. `rotation` turns it upright, in degrees clockwise. `own_copy` says
+    what it keeps of the ink, and how to stop that.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Device:
     services: tuple[str, ...] = ()
     companies: tuple[int, ...] = ()
     input_id: tuple[int, ...] = ()
+    options: str = ""
     udev: str | None = None
     rotation: int = 0
     own_copy: str | None = None
@@ -103,10 +105,19 @@ DEVICES = (
         "Empty it with the maker's software.",
     ),
     Device(
-        "Logitech io2, Maxell DP-201, Anoto ADP-201 (Anoto format B)",
+        "Logitech io2 (Anoto format B)",
         "anoto",
         ("rfcomm", "serial"),
-        names=("Logitech io2", "DP-201", "ADP-201"),
+        names=("Logitech io2",),
+        options="?service=ANOTOSTREAMING",
+        udev=_RFCOMM_TTY,
+    ),
+    Device(
+        "Maxell DP-201, Anoto ADP-201 (Anoto format B)",
+        "anoto",
+        ("rfcomm", "serial"),
+        names=("DP-201", "ADP-201"),
+        options="?service=anotostreaming",
         udev=_RFCOMM_TTY,
     ),
     Device(

@@ -116,5 +116,5 @@ class Fault:
 
 
 InkEvent = Sample | Lift | Erase | Page
-Command = Send | Baud | Writing | Identified | Locked | Verdict | Fault
-Event = InkEvent | Ready | Battery | Loss | Unreadable | Notice | Command
+Command = Ready | Send | Baud | Writing | Identified | Locked | Verdict | Fault
+Event = InkEvent | Battery | Loss | Unreadable | Notice | Command

@@ -4,11 +4,14 @@ import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.ink import NOMINAL_LIFT_MS, T_MS, XY, Stroke
+from penstream.protocols.pens.traffic import MAIN
 
 MARGIN_MM = 5.0
 MAX_STEP_MS = 250.0
@@ -17,16 +20,18 @@ PATIENCE_S = 60.0
 Timed = Iterator[tuple[float, bytes]]
 
 
+@dataclass
 class Emulator:
     """The pen's side of a protocol, without I/O. It sends one report for each sample of the ink."""
 
-    codec: str
+    codec: ClassVar[str]
     size_mm = (1000.0, 1000.0)
     is_streaming = True
+    ink_channel = MAIN
     # The rate at which the host has set the port, for a device that cares.
     host_baud = 0
 
-    def __init__(self) -> None:
+    def __post_init__(self) -> None:
         self.heard = bytearray()
         self._clock_ms = time.time() * 1000
 

@@ -28,7 +28,7 @@ class NeoEmulator(Emulator):
     size_mm = (150_000.0, 150_000.0)
 
     def __post_init__(self) -> None:
-        super().__init__()
+        super().__post_init__()
         # Close to its wrap, and the host must take whatever comes first.
         self._counter = 250
         self.connect()

@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+@click.command()
+@click.option("--config", "config_path", type=click.Path(path_type=Path), help="The daemon's config file.")
+@click.option("--pen", "pen_urls", multiple=True, metavar="URL", help="Check this pen, not the config's.")
+def command(config_path: Path | None, pen_urls: tuple[str, ...]) -> None:
+    """Check the pens, Bluetooth, the model and the cache, and say what to mend.
+
+    It opens no port. Exits with 1 if there is a problem.
+    """
+    from penstream.tools.doctor import examine
+
+    is_sound = True
+    for level, text in examine(config_path, pen_urls):
+        click.echo(f"{click.style(f'{level:8}', _COLOURS[level])}{text}")
+        is_sound &= level != "problem"
+    raise SystemExit(0 if is_sound else 1)

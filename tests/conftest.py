@@ -1,9 +1,13 @@
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
+from penstream.protocols.formats import read_ink
+from penstream.protocols.ink import XY
+from penstream.protocols.reading import Hints
 from penstream.tools.emulators.neo import NeoEmulator
 from penstream.tools.emulators.pty import PtyPen
 from penstream.tools.rig import PENSTREAM
@@ -21,6 +25,23 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs ../shared, the real ink and captures")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def real_word(shared):
+    """A person's handwriting, placed on the page, that the recogniser reads right from its file."""
+    from penstream.daemon.recognition.language import prepare  # numba, which many tests can do without
+    from penstream.daemon.recognition.stored import recognize
+
+    language = prepare(Hints("ar"))
+    for ink in read_ink(shared / "ink" / "adab.dev.jsonl.xz"):
+        reading = recognize(ink.strokes, language)
+        if " " not in ink.text and reading.text == ink.text and reading.confidence > 0.9:
+            break
+    corner = np.concatenate(ink.strokes)[:, XY].min(axis=0)
+    for stroke in ink.strokes:
+        stroke[:, XY] += 10 - corner
+    return ink
 
 
 @pytest.fixture(scope="session", autouse=True)

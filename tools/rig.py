@@ -96,7 +96,7 @@ class Subscriber(Client):
         for stroke in strokes:
             self.request("feed", pen=pen, points=stroke.tolist(), lift=True)
 
-    def wait_for(self, kind: str, timeout_s: float = PATIENCE_S, **fields: object) -> Any:
+    def wait_for(self, kind: str | None = None, timeout_s: float = PATIENCE_S, **fields: object) -> Any:
         """The next event of that kind with those values. A value may be a function that judges it."""
         deadline_s = time.monotonic() + timeout_s
         while True:
@@ -105,7 +105,9 @@ class Subscriber(Client):
             except TimeoutError:
                 raise TimeoutError(f"no {kind} with {fields}; the last events: {self.events[-3:]}") from None
             self.events.append(event)
-            if event["kind"] == kind and all(_fits(event.get(key), value) for key, value in fields.items()):
+            if kind in (None, event["kind"]) and all(
+                _fits(event.get(key), value) for key, value in fields.items()
+            ):
                 return event
 
 

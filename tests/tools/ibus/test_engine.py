@@ -1,0 +1,204 @@
+import shutil
+import subprocess
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from penstream.tools.drawing import draw_text
+from penstream.tools.emulators.neo import NeoEmulator
+from penstream.tools.emulators.pty import PtyPen
+from penstream.tools.rig import Daemon, wait_until
+
+WORD, OTHER = "مرحبا", "السلام"
+PASSWORD, DIGITS, EMAIL = 8, 2, 6
+
+
+class Writer:
+    """An emulated pen, and a subscriber that watches the daemon."""
+
+    def __init__(self, pen, watcher):
+        self.pen, self.watcher = pen, watcher
+        watcher.request("tap", pen="neo")
+
+    def focus(self, field, **settings):
+        field.focus()
+        return self.wait_for_lease(**settings)
+
+    def wait_for_lease(self, **wanted):
+        def fits(settings):
+            return settings and settings["context"] and settings.items() >= wanted.items()
+
+        return self.watcher.wait_for("traffic", settings=fits)["settings"]
+
+    def write(self, strokes, then="flush"):
+        """Returns when the daemon has read it all."""
+        self.pen.play(strokes, speed=20)
+        for _ in strokes:
+            self.watcher.wait_for("ink", lifted=True)
+        if then:
+            self.watcher.request(then)
+
+
+@pytest.fixture(scope="module")
+def setup():
+    with PtyPen(NeoEmulator()) as pen, Daemon({"neo": pen.url}, pause_ms=60_000) as daemon:
+        pen.wait_for_host()
+        yield pen, daemon
+
+
+@pytest.fixture
+def engine(desktop, setup):
+    with desktop.engine(setup[1]) as process:
+        yield process
+        for field in desktop.fields.values():
+            field.call("FocusOut")
+
+
+@pytest.fixture
+def writer(setup, engine):
+    with setup[1].subscribe(ink=True) as watcher:
+        watcher.request("clear")
+        watcher.lease()  # outranks what a killed engine has left
+        yield Writer(setup[0], watcher)
+
+
+def lower(strokes, mm):
+    return [stroke + np.array([0, 0, mm, 0]) for stroke in strokes]
+
+
+def test_words_are_shown_then_typed_with_spaces_and_no_new_line(desktop, writer):
+    field = desktop.new_field(text="نعم")
+    writer.focus(field, preceding="نعم")
+    writer.write(draw_text(WORD), then=None)
+    wait_until(lambda: f" {WORD}" in field.preedits and field.candidates[:1] == [WORD])
+    assert field.text == "نعم"
+    writer.write(lower(draw_text(OTHER), 40))
+    wait_until(lambda: field.text == f"نعم {WORD} {OTHER}")
+    assert field.preedits[-1] == ""
+    assert field.call("ProcessKeyEvent", "uuu", ord("a"), 30, 0) == [False]
+
+
+def test_a_late_dot_corrects_the_word(desktop, writer):
+    field = desktop.new_field()
+    writer.focus(field)
+    *body, dot = draw_text(WORD)
+    writer.write(body)
+    assert wait_until(lambda: field.text) != WORD
+    writer.write([dot])
+    wait_until(lambda: field.text == WORD)
+
+
+def test_an_alternative_that_the_user_chose_stays(desktop, writer):
+    field = desktop.new_field()
+    writer.focus(field)
+    *body, dot = draw_text(WORD)
+    writer.write(body)
+    wait_until(lambda: field.text)
+    index, chosen = next(each for each in enumerate(field.candidates) if each[1] not in (field.text, WORD))
+    desktop.click_candidate(index)
+    wait_until(lambda: field.text == chosen)
+    writer.write([dot])
+    writer.write(lower(draw_text(OTHER), 40))
+    wait_until(lambda: field.text == f"{chosen} {OTHER}")
+
+
+def test_a_word_lands_in_no_other_field(desktop, writer):
+    first, second = desktop.new_field(), desktop.new_field(text="هنا ")
+    writer.focus(first)
+    begun, *rest = draw_text(WORD)
+    writer.write([begun], then=None)
+    wait_until(lambda: any(first.preedits))
+    first.call("FocusOut")
+    writer.focus(second, preceding="هنا ")
+    writer.write(rest)
+    writer.write(lower(draw_text(OTHER), 40))
+    wait_until(lambda: second.text == f"هنا {OTHER}")
+    assert first.text  # as much as had been read
+
+
+def test_the_field_and_the_panel_steer_recognition(desktop, writer):
+    writer.focus(desktop.new_field(purpose=DIGITS), charset="0123456789")
+    field = desktop.new_field()
+    writer.focus(field, charset=None, lang="ar")
+    assert set(wait_until(lambda: field.properties)) == {"InputMode", "writing"}
+    field.call("PropertyActivate", "su", "fa", 1)
+    writer.wait_for_lease(lang="fa")
+    assert "@" in writer.focus(desktop.new_field(purpose=EMAIL), lang="en")["charset"]
+
+
+def test_a_password_reaches_only_its_field_even_if_the_engine_is_killed(desktop, setup, engine, writer):
+    pen, daemon = setup
+    field = desktop.new_field(purpose=PASSWORD)
+    field.focus()
+    writer.watcher.wait_for("traffic", event="private")
+    writer.watcher.events.clear()
+    pen.play(draw_text(WORD) + [stroke + np.array([5000, 0, 40, 0]) for stroke in draw_text(OTHER)], speed=20)
+    wait_until(lambda: field.text == WORD)
+    engine.kill()
+    pen.play(draw_text(OTHER), speed=20)
+    writer.watcher.wait_for("status", muted=True)
+    assert {event["kind"] for event in writer.watcher.events} == {"status"}
+    assert writer.watcher.request("since", pen="neo", seq=0)["messages"] == []
+    assert not any(field.preedits) and not field.candidates
+    with desktop.engine(daemon):
+        desktop.new_field().focus()
+        writer.watcher.wait_for("status", muted=False)
+
+
+@pytest.fixture
+def gtk_entry(desktop, writer):
+    """The process of a real GTK entry, with the texts that it has held."""
+    has_gtk = subprocess.run(
+        '/usr/bin/python3 -c \'import gi; gi.require_version("Gtk", "3.0")\'', shell=True
+    )
+    if (
+        has_gtk.returncode
+        or not shutil.which("Xvfb")
+        or not list(Path("/usr/lib").glob("*/gtk-3.0/*/*/im-ibus.so"))
+    ):
+        pytest.skip("needs Debian's xvfb, python3-gi, gir1.2-gtk-3.0 and ibus-gtk3")
+    with ExitStack() as stack:
+
+        def start(*command, **options):
+            process = stack.enter_context(
+                subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
+            )
+            stack.callback(process.terminate)
+            return process
+
+        display = start("Xvfb", "-displayfd", "1", "-nolisten", "tcp").stdout.readline().strip()
+        env = desktop.env | {"DISPLAY": f":{display}", "GTK_IM_MODULE": "ibus", "NO_AT_BRIDGE": "1"}
+        entry = start(
+            "/usr/bin/python3", Path(__file__).with_name("gtk_entry.py"), env=env, stdin=subprocess.PIPE
+        )
+        entry.texts = [""]
+        threading.Thread(
+            target=lambda: entry.texts.extend(line[:-1] for line in entry.stdout), daemon=True
+        ).start()
+        writer.wait_for_lease()
+        yield entry
+
+
+def test_real_handwriting_is_typed_into_a_gtk_entry(gtk_entry, writer, real_word):
+    writer.write(real_word.strokes)
+    wait_until(lambda: gtk_entry.texts[-1] == real_word.text)
+
+
+def test_a_gtk_entry_is_corrected_only_while_it_holds_our_text(gtk_entry, writer):
+    *body, dot = draw_text(WORD)
+    writer.write(body)
+    wait_until(lambda: gtk_entry.texts[-1])
+    writer.write([dot])
+    wait_until(lambda: gtk_entry.texts[-1] == WORD)
+    writer.write(lower(body, 40))
+    wait_until(lambda: " " in gtk_entry.texts[-1])
+    print("their own text", file=gtk_entry.stdin, flush=True)
+    wait_until(lambda: gtk_entry.texts[-1] == "their own text")
+    writer.write(lower([dot], 40))
+    wait_until(lambda: gtk_entry.texts.count("their own text") > 1)
+    writer.write(lower(draw_text(OTHER), 80))
+    wait_until(lambda: gtk_entry.texts[-1].endswith(OTHER))
+    assert gtk_entry.texts[-1] == f"their own text {OTHER}"

@@ -1,0 +1,1 @@
+"""A loopback web server that brings handwriting to a page. See docs/kiosk.md."""

@@ -22,6 +22,7 @@ from penstream.protocols.pens.traffic import MAIN, SIDE
 SCAN_S = 5.0
 CONNECT_S = 30.0
 WRITE_S = 10.0
+DISCONNECT_S = 4.0
 SERVICE_TRIES = 3
 # Fits the smallest MTU.
 PIECE_BYTES = 20
@@ -164,7 +165,8 @@ async def _open(
 
 async def _disconnect(client: BleakClient) -> None:
     with suppress(BleakError, TimeoutError):
-        await client.disconnect()
+        async with asyncio.timeout(DISCONNECT_S):
+            await client.disconnect()
 
 
 def _is_it(config: PenConfig, properties: Mapping[str, Any]) -> bool:

@@ -18,7 +18,7 @@ from penstream.drivers.ring import Ring
 from penstream.protocols.pens import events as ev
 from penstream.protocols.pens import neo, smartpad
 from penstream.protocols.pens.config import PenConfig
-from penstream.protocols.pens.traffic import Traffic
+from penstream.protocols.pens.traffic import MAIN, Traffic
 
 FIRST_RETRY_S = 0.1
 LAST_RETRY_S = 4.0
@@ -55,6 +55,7 @@ class Pen:
         self._timer: asyncio.TimerHandle | None = None
         self._timer_ms = math.inf
         self._wants_writing = config.writing
+        self._has_spoken = False
 
     @property
     def status(self) -> Status:
@@ -64,8 +65,10 @@ class Pen:
         """Connect, and reconnect for ever. Returns only in the state `failed`; cancel it to disconnect."""
         retry_s = FIRST_RETRY_S
         while True:
+            self._has_spoken = False
             error = await self._try()
-            if self.status.state == "connected":
+            # A port that opens proves nothing: one bound to RFCOMM does so without a pen.
+            if self._has_spoken and self.status.state == "connected":
                 retry_s = FIRST_RETRY_S
             self._close(str(error))
             if error.final:
@@ -170,6 +173,7 @@ class Pen:
     def _receive(self, data: bytes, channel: int) -> None:
         # A pen may speak as soon as it is subscribed to, before its link is handed over.
         self._open()
+        self._has_spoken |= channel == MAIN
         self._handle(Traffic("in", now_ms(), data, channel))
 
     def _handle(self, traffic: Traffic) -> None:

@@ -1,7 +1,9 @@
 """Serial ports: built in, on USB, bound to RFCOMM, or a pty."""
 
 import errno
+import os
 import termios
+import tty
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
@@ -16,29 +18,30 @@ DEFAULT_BAUD = 115200
 
 
 class SerialLink(DescriptorLink):
-    def __init__(self, port: serial.Serial) -> None:
-        super().__init__(port.fileno())
-        self._port = port
-
     def set_baud(self, rate: int) -> None:
         try:
-            self._port.baudrate = rate
-        except (termios.error, ValueError) as error:
-            raise LinkError(f"{self._port.port} cannot be set to {rate} baud: {error}") from error
+            settings = termios.tcgetattr(self.fd)
+            settings[tty.ISPEED] = settings[tty.OSPEED] = getattr(termios, f"B{rate}")
+            termios.tcsetattr(self.fd, termios.TCSANOW, settings)
+        except termios.error as error:
+            raise LinkError(f"the port cannot be set to {rate} baud: {error}") from error
 
 
 @asynccontextmanager
 async def connect(config: PenConfig, listener: Listener) -> AsyncIterator[Link]:
     try:
-        port = serial.Serial(config.target, config.baud or DEFAULT_BAUD, exclusive=True)
+        # pyserial sets the port up and locks it. We keep only a descriptor, where it would keep five.
+        with serial.Serial(config.target, config.baud or DEFAULT_BAUD, exclusive=True) as port:
+            link = SerialLink(os.dup(port.fileno()))
     except (OSError, termios.error, ValueError) as error:
         raise LinkError(explain(config.target, error)) from error
-    with port:
-        link = SerialLink(port)
-        gone = f"{config.target} is disconnected: it was unplugged, or another program is reading it"
+    gone = f"{config.target} is disconnected: it was unplugged, or another program is reading it"
+    try:
         async with on_resume(listener.lost) if CODECS[config.codec].stops_in_suspend else nullcontext():
             with link.reading(listener, gone):
                 yield link
+    finally:
+        os.close(link.fd)
 
 
 def explain(path: str, error: Exception) -> str:

@@ -53,7 +53,7 @@ class AnotoCodec(Codec):
                 self._is_in_step, end = False, at + 1
                 yield from self._noise(1)
             passed = self._passed + stream[at:end]
-            if not (is_known and self._is_in_step) and (stroke := _NEW_STROKE.search(passed)):
+            if not self._is_in_step and (stroke := _NEW_STROKE.search(passed)):
                 stream, at = passed + stream[end:], stroke.start()
                 self._is_in_step = True
                 self._passed = b""

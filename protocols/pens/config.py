@@ -106,6 +106,8 @@ _OPTIONS: dict[str, tuple[str, str, Any]] = {
 def _option(address: str, key: str, value: object) -> Any:
     if key not in _OPTIONS:
         raise PenstreamError(f"{address}: a pen has no option {key!r}; there are {', '.join(_OPTIONS)}")
+    if key == "password" and not isinstance(value, str):
+        raise PenstreamError(f"{address}: password must be in quotes")
     pattern, in_words, convert = _OPTIONS[key]
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if not re.fullmatch(pattern, text):

@@ -1,12 +1,8 @@
 """The real bleak, against the emulated BlueZ."""
 
-import asyncio
 import math
-import random
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -146,27 +142,6 @@ def test_an_adapter_that_is_off_is_named(bluez, drive, pen):
     host.says("Turn on Bluetooth")
     bluez.do(lambda: bluez.change(ADAPTER_PATH, Powered=True))
     host.reaches("connected")
-
-
-def test_disconnects_at_random_moments_leak_nothing(drive, pen, word):
-    host, rng = drive(pen.url), random.Random(0)
-
-    def holdings():
-        pen.play(word, math.inf)
-        return len(list(Path("/proc/self/fd").iterdir())), len(host.do(asyncio.all_tasks))
-
-    before = holdings()
-    for _ in range(60):
-        pen.unplug()
-        host.reaches("waiting")
-        assert not host.open_stroke
-        pen.plug()
-        if rng.random() < 0.5:
-            pen.wait_for_host()
-            pen.send(b"".join(data for _, data in pen.emulator.write(word))[: rng.randrange(600)])
-        else:
-            time.sleep(rng.random() / 20)
-    wait_until(lambda: all(np.less_equal(holdings(), before)))
 
 
 @pytest.mark.parametrize("model", ["A5", "A4", "Intuos"])

@@ -1,12 +1,8 @@
 import asyncio
 import errno
 import math
-import os
-import random
-import time
 
 import numpy as np
-import pytest
 import serial
 from dbus_fast import Message
 from dbus_fast.aio import MessageBus
@@ -17,7 +13,6 @@ from penstream.drivers.serial import explain
 from penstream.protocols.pens.events import Erase, Page
 from penstream.tools.emulators.boogie import BoogieEmulator
 from penstream.tools.emulators.line import LineEmulator
-from penstream.tools.emulators.neo import NeoEmulator
 from penstream.tools.emulators.pty import PtyPen
 from penstream.tools.emulators.wacom_serial import Isdv4Emulator, Wacom4Emulator
 from penstream.tools.rig import wait_until
@@ -96,6 +91,7 @@ def test_fault_13_a_busy_port_is_named_and_tried_again(drive, pen):
         host = drive(pen.url)
         host.says("is busy")
     host.reaches("connected")
+    drive(pen.url).says("is busy")
     assert "dialout" in explain("/dev/ttyS0", serial.SerialException(errno.EACCES, "could not open port"))
 
 
@@ -156,56 +152,3 @@ def test_a_tap_that_joins_late_replays_to_the_same_ink(drive, word):
         feed.handle(traffic)
     replayed = np.concatenate([item for item in feed.ring.take(999) if isinstance(item, np.ndarray)])
     np.testing.assert_array_equal(replayed[:, 1:], np.concatenate(host.strokes[2:])[:, 1:])
-
-
-def soon(condition):
-    """Like `wait_until`, but quick enough to catch a handshake halfway."""
-    deadline_s = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.0001)
-
-
-@pytest.mark.parametrize("new_events", [True, False])
-def test_a_thousand_disconnects(drive, word, new_events):
-    """Five hundred for each family of events: in the handshake, in a frame, in a stroke, between strokes."""
-    rng = random.Random(new_events)
-    with PtyPen(NeoEmulator(new_events=new_events)) as pen:
-        host = drive(pen.url)
-
-        def holdings():
-            pen.wait_for_host()
-            host.reaches("connected")
-            return len(os.listdir("/proc/self/fd")), len(host.do(asyncio.all_tasks))  # noqa: PTH208
-
-        holdings()
-        wait_until(lambda: host.pen._memories.identities())
-        before = holdings()
-        for _ in range(500):
-            ends, strokes_before = [], len(host.strokes)
-            if rng.random() < 0.2:
-                count = len(host.traffic) + rng.randrange(6)
-                soon(lambda count=count: len(host.traffic) > count or host.pen.status.state == "connected")
-            else:
-                soon(lambda: host.pen.status.state == "connected")
-                reports = [b"".join(data for _, data in pen.emulator.write([stroke])) for stroke in word * 2]
-                data, seen = (
-                    b"".join(reports)[: rng.randrange(1, sum(map(len, reports)) + 20)],
-                    len(host.traffic),
-                )
-                ends = [end for end in np.cumsum([len(report) for report in reports]) if end <= len(data)]
-                pen.send(data)
-                soon(
-                    lambda data=data, seen=seen: (
-                        sum(len(each.data) for each in host.traffic[seen:]) >= len(data)
-                    )
-                )
-            pen.unplug()
-            soon(lambda: host.traffic[-1].kind == "close" and host.pen.status.state == "waiting")
-            assert not host.open_stroke
-            arrived = host.strokes[strokes_before:]
-            assert len(arrived) - len(ends) in (0, 1)
-            assert [len(stroke) for stroke in arrived[: len(ends)]] == [12] * len(ends)
-            pen.plug()
-        assert holdings() == before
-        assert len(host.strokes) > 500

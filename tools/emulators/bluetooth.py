@@ -3,6 +3,7 @@
 import asyncio
 import random
 import socket
+from collections.abc import Iterator
 from typing import Any, Self
 
 from dbus_fast import DBusError, Message, Variant
@@ -67,8 +68,16 @@ class BlePen(Player):
     def unplug(self) -> None:
         self._bluez.do(self._switch_off)
 
-    def send(self, data: bytes) -> None:
-        self._bluez.do(lambda: self._notify(_SIDE if self.emulator.ink_channel == SIDE else _NOTIFY, data))
+    def send(self, *reports: bytes) -> None:
+        async def notify() -> None:
+            is_side = self.emulator.ink_channel == SIDE
+            for number, piece in enumerate(reports if is_side else _cut(b"".join(reports)), 1):
+                self._notify(_SIDE if is_side else _NOTIFY, piece)
+                if number % 64 == 0:
+                    await self._bluez.flush()
+            await self._bluez.flush()
+
+        self._bluez.run(notify())
 
     def advertise(self) -> None:
         if self.is_connected:
@@ -87,13 +96,13 @@ class BlePen(Player):
             self._disconnect()
         elif message.member == "StartNotify" and end in (_NOTIFY, _SIDE):
             self._subscribed.add(end)
-            for greeting in self._link(True) if end == _NOTIFY else ():
-                self._notify(end, greeting)
+            for piece in _cut(b"".join(self._link(True) if end == _NOTIFY else ())):
+                self._notify(end, piece)
         elif message.member == "WriteValue" and end == _WRITE:
             if len(message.body[0]) > MTU - 3:
                 raise DBusError("org.bluez.Error.InvalidArguments", "Invalid Length")
-            for reply in self._hear(bytes(message.body[0])):
-                self._notify(_NOTIFY, reply)
+            for piece in _cut(b"".join(self._hear(bytes(message.body[0])))):
+                self._notify(_NOTIFY, piece)
         else:
             raise DBusError("org.bluez.Error.NotSupported", "Operation is not supported")
 
@@ -145,11 +154,8 @@ class BlePen(Player):
             self._bluez.remotes.remove(self)
 
     def _notify(self, end: str, data: bytes) -> None:
-        """The main channel is a stream, which is cut anywhere."""
-        while data and end in self._subscribed:
-            size = len(data) if end == _SIDE else _random.randint(6, MTU - 3)
-            self._bluez.change(self.path + end, Value=data[:size])
-            data = data[size:]
+        if end in self._subscribed:
+            self._bluez.change(self.path + end, Value=data)
 
 
 class RfcommPen(WiredPen):
@@ -209,6 +215,14 @@ class RfcommPen(WiredPen):
         if self._calling:
             self._calling.cancel()
         super().unplug()
+
+
+def _cut(stream: bytes) -> Iterator[bytes]:
+    """Notifications, which end anywhere in a message."""
+    while stream:
+        size = _random.randint(12, MTU - 3)
+        yield stream[:size]
+        stream = stream[size:]
 
 
 def _device(address: str, name: str) -> dict[str, Any]:

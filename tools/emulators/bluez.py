@@ -112,6 +112,10 @@ class Bluez:
         for path in sorted((path for path in self.objects if path.startswith(prefix)), reverse=True):
             self._signal("/", "ObjectManager", "InterfacesRemoved", "oas", path, [self.objects.pop(path)[0]])
 
+    async def flush(self) -> None:
+        """Wait until the bus has taken our signals. dbus-fast hangs up if they ever fill its socket."""
+        await call(self.bus, "/", f"{DBUS}.GetId")
+
     async def hand_over(self, uuid: str, device_path: str, connection: socket.socket) -> bool:
         """Offer a connection to the owner of a profile, and say whether it was taken."""
         owner, path, _ = self.profiles[uuid]
@@ -163,12 +167,12 @@ class Bluez:
                 reply = Message.new_method_return(message, "a{oa{sa{sv}}}", [objects])
             elif message.path in (ADAPTER_PATH, "/org/bluez"):
                 self._answer(message, message.sender or "")
-            elif message.path in self.objects:
-                await next(remote for remote in self.remotes if message.path.startswith(remote.path)).answer(
-                    message
-                )
-            else:
+            elif message.path not in self.objects:
                 raise DBusError(f"{DBUS}.Error.UnknownObject", f"no object at {message.path}")
+            elif remotes := [remote for remote in self.remotes if message.path.startswith(remote.path)]:
+                await remotes[0].answer(message)
+            elif message.member != "Disconnect":
+                raise DBusError("org.bluez.Error.Failed", "Not connected")
         except DBusError as error:
             reply = Message.new_error(message, error.type, error.text)
         self.bus.send(reply)

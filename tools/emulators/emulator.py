@@ -1,10 +1,10 @@
 """What the emulators share, and the pacing of their ink."""
 
-import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import ClassVar
 
 import numpy as np
@@ -96,15 +96,14 @@ class Player:
     def play(self, strokes: Sequence[Stroke], speed: float = 1.0) -> None:
         """Wait for the host, then write the ink. A `speed` of `math.inf` never pauses."""
         self.wait_for_host()
-        start_s, first_ms = time.monotonic(), math.nan
-        for t_ms, report in self.emulator.write(strokes, (start_s - self._rested_s) * 1000):
-            first_ms = t_ms if math.isnan(first_ms) else first_ms
-            if (early_s := start_s + (t_ms - first_ms) / 1000 / speed - time.monotonic()) > 0:
-                time.sleep(early_s)
-            self.send(report)
+        start_s = time.monotonic()
+        timed = list(self.emulator.write(strokes, (start_s - self._rested_s) * 1000))
+        for due_s, together in groupby(timed, lambda report: (report[0] - timed[0][0]) / 1000 / speed):
+            time.sleep(max(start_s + due_s - time.monotonic(), 0))
+            self.send(*(report for _, report in together))
         self._rested_s = time.monotonic()
 
-    def send(self, data: bytes) -> None:
+    def send(self, *reports: bytes) -> None:
         """Put bytes where the pen puts its ink. Without a link they are lost."""
         raise NotImplementedError
 

@@ -33,7 +33,7 @@ class WiredPen(Player):
         self._fd, self._stop = fd, os.eventfd(0)
         self._thread = threading.Thread(target=self._serve, args=(fd, listens), daemon=True)
         with self._changed:
-            self.send(b"".join(self._link(True)))
+            self.send(*self._link(True))
         self._thread.start()
 
     def unplug(self) -> None:
@@ -47,7 +47,8 @@ class WiredPen(Player):
             os.close(fd)
             os.close(self._stop)
 
-    def send(self, data: bytes) -> None:
+    def send(self, *reports: bytes) -> None:
+        data = b"".join(reports)
         with self._changed, suppress(OSError):
             while data and self._fd is not None:
                 ready = _wait({self._fd: select.POLLOUT, self._stop: select.POLLIN}, PATIENCE_S)
@@ -63,7 +64,7 @@ class WiredPen(Player):
                     return
                 # Under the lock, so that no ink overtakes the reply that starts it.
                 with self._changed:
-                    self.send(b"".join(self._hear(data)))
+                    self.send(*self._hear(data))
 
 
 def _wait(events: dict[int, int], timeout_s: float | None = None) -> list[int]:

@@ -171,7 +171,7 @@ class Control:
         try:
             language = await self._hub.prepare(request.hints(self._hub.language.hints))
         except Exception:
-            if leases.get(client) is lease:
+            if leases.get(client) is lease and not lease.private:  # privacy fails closed
                 leases.set(client, before)
             raise
         if leases.get(client) is lease:

@@ -110,7 +110,8 @@ def _bind(socket: zmq.Socket[Any], endpoint: str) -> None:
 def _set_access(path: Path, group: str | None, mode: int) -> None:
     if group:
         try:
-            os.chown(path, -1, grp.getgrnam(group).gr_gid)
+            if path.stat().st_gid != (gid := grp.getgrnam(group).gr_gid):  # the system unit may not chown
+                os.chown(path, -1, gid)
         except (KeyError, PermissionError):
             raise PenstreamError(f"the daemon's user is not in a group named {group!r}") from None
     path.chmod(mode if group else mode & 0o700)

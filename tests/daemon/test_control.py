@@ -125,9 +125,12 @@ def test_the_newest_lease_wins_until_it_lapses(daemon, client, name):
 def test_a_refused_lease_leaves_the_old_one(client, name):
     client.lease(context="kept")
     with pytest.raises(Refused, match="none of the characters"):
-        client.lease(context="lost", charset="漢", private=True)
+        client.lease(context="lost", charset="漢")
     final = write(client, name)
     assert (final["context"], final["private"]) == ("kept", False)
+    with pytest.raises(Refused):
+        client.lease(private=True, charset="漢")
+    assert write(client, name)["private"]
 
 
 BAD_REQUESTS = {

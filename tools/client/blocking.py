@@ -15,9 +15,15 @@ class Client:
     """Use it in `with`, then `for`. Its arguments and methods are those of AsyncClient."""
 
     def __init__(
-        self, address: Address = None, *, ink: bool = False, wait: bool = False, timeout_s: float = 5.0
+        self,
+        address: Address = None,
+        *,
+        ink: bool = False,
+        wait: bool = False,
+        name: str | None = None,
+        timeout_s: float = 5.0,
     ) -> None:
-        self._client = AsyncClient(address, ink=ink, wait=wait, timeout_s=timeout_s)
+        self._client = AsyncClient(address, ink=ink, wait=wait, name=name, timeout_s=timeout_s)
 
     def __enter__(self) -> Self:
         self._loop = asyncio.new_event_loop()

@@ -27,10 +27,15 @@ class Unreachable(PenstreamError):
 
 
 class Control:
-    """A connection that only makes requests. Use it in `async with`."""
+    """A connection that only makes requests. Use it in `async with`.
 
-    def __init__(self, address: Address = None, *, timeout_s: float = 5.0) -> None:
+    The daemon knows a lease's holder by its `name`. A client that died and comes back under its old name
+    replaces its lapsed lease, and so lifts the mute that it left. No two running clients may share one.
+    """
+
+    def __init__(self, address: Address = None, *, name: str | None = None, timeout_s: float = 5.0) -> None:
         self.address = resolve(address)
+        self._name = name or os.urandom(16).hex()
         self._timeout_s = timeout_s
         self._ids = itertools.count()
         self._replies: dict[int, asyncio.Future[dict[str, Any]]] = {}
@@ -39,8 +44,7 @@ class Control:
 
     async def __aenter__(self) -> Self:
         self._control = self._socket(zmq.DEALER)
-        # The daemon knows a lease's holder by this, across reconnections and restarts.
-        self._control.routing_id = os.urandom(16).hex().encode()
+        self._control.routing_id = self._name.encode()
         # A request made while the daemon is away must fail, and not be carried out much later.
         self._control.immediate = 1
         monitor = self._control.get_monitor_socket(zmq.EVENT_DISCONNECTED)

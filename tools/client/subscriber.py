@@ -52,9 +52,15 @@ class AsyncClient(Control):
     """
 
     def __init__(
-        self, address: Address = None, *, ink: bool = False, wait: bool = False, timeout_s: float = 5.0
+        self,
+        address: Address = None,
+        *,
+        ink: bool = False,
+        wait: bool = False,
+        name: str | None = None,
+        timeout_s: float = 5.0,
     ) -> None:
-        super().__init__(address, timeout_s=timeout_s)
+        super().__init__(address, name=name, timeout_s=timeout_s)
         self._streams = ("ink", "text") if ink else ("text",)
         self._wait = wait
         self._events: asyncio.Queue[Any] = asyncio.Queue()
@@ -112,7 +118,7 @@ class AsyncClient(Control):
         try:
             await self.request("lease", **settings)
         except Refused:
-            if self._lease is settings:
+            if self._lease is settings and not settings.get("private"):
                 self._lease = previous
             raise
 

@@ -81,14 +81,14 @@ async def serve(address: Address, lang: str | None, select: bool) -> None:
         raise PenstreamError(
             f"cannot reach IBus: is ibus-daemon running in this session? ({error})"
         ) from error
-    async with AsyncClient(address, wait=True) as client:
+    async with AsyncClient(address, wait=True, name=f"ibus-{os.getuid()}") as client:
         following = asyncio.create_task(Port(bus, client, lang).engine.follow())
         await _call(bus, "RegisterComponent", "v", objects.component())
         if select:
             await _call(bus, "SetGlobalEngine", "s", objects.ENGINE_NAME)
         log.info("ready: the engine %r is registered with IBus", objects.ENGINE_NAME)
         with suppress(EOFError, OSError):
-            await bus.wait_for_disconnect()
+            await bus.wait_for_disconnect()  # type: ignore[no-untyped-call]
         following.cancel()
         raise PenstreamError("ibus-daemon has ended")
 

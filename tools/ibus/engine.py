@@ -34,12 +34,11 @@ class Engine:
         self._field: Field | None = None
         self._path = ""
         # IBus tells us a content type or a field's text only when it differs from the last, so we remember.
-        self._content_type: tuple[int, int] | None = None
+        self._content_type: tuple[int, int] = 0, 0
         self._last_characters: dict[str, str] = {}
         self._offered: Text | None = None  # whose alternatives are in the candidate list
         self._writing: dict[str, bool] = {}  # for each pen with a writing mode
         self._leased: Settings | None = None
-        self._may_unmute = True
         self._tasks: set[asyncio.Task[Any]] = set()
 
     # IBus calls these.
@@ -61,7 +60,7 @@ class Engine:
         self._lease_soon()
 
     def reset(self) -> None:
-        """The cursor has moved, and IBus has committed any preedit. What follows is as if in another field."""
+        """The cursor has moved, and IBus has committed any preedit. It may be another field, too."""
         if self._field:
             self._enter(self._field.before)
 
@@ -136,7 +135,7 @@ class Engine:
             self._offer(None)
 
     def _enter(self, before: str) -> None:
-        self._field = Field(*(self._content_type or (0, 0)), before)
+        self._field = Field(*self._content_type, before)
         self._show_preedit("")
         self._offer(None)
         self._lease_soon()
@@ -146,25 +145,13 @@ class Engine:
         self._send(self._update_lease())
 
     async def _update_lease(self) -> None:
-        field = self._field
-        settings = field.settings(self._lang) if field else None
+        settings = self._field.settings(self._lang) if self._field else None
         if settings == self._leased:
-            return None
-        was, self._leased = self._leased, settings
-        if not (field and settings):
-            return await self._client.release()
-        if field.is_private and not (was and was["private"]):
-            # This one cannot be refused, so a language that will not load still leaves the field private.
-            self._send(self._lease_in_full(settings))
-            return await self._client.lease(private=True, context=field.context)
-        await self._lease_in_full(settings)
-        if self._may_unmute and self._content_type and self._field and not self._field.is_private:
-            # A predecessor that died in a password field has left the pens muted.
-            self._may_unmute = False
-            await self._client.request("unmute")
-
-    async def _lease_in_full(self, settings: Settings) -> None:
-        if settings is self._leased:
+            return
+        self._leased = settings
+        if settings is None:
+            await self._client.release()
+        else:
             await self._client.lease(**settings)
 
     def _send(self, request: Coroutine[Any, Any, object]) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -33,11 +32,13 @@ class _Focus(BaseModel):
 
 
 class Bridge:
-    def __init__(self, page: web.WebSocketResponse, daemon: Address, lexicons: Path) -> None:
+    def __init__(self, page: web.WebSocketResponse, name: str, daemon: Address, lexicons: Path) -> None:
         self._page = page
         self._lexicons = lexicons
-        self._client = AsyncClient(daemon, ink=True, wait=True, timeout_s=DAEMON_TIMEOUT_S)
-        self._prefix = f"kiosk-{os.urandom(8).hex()}/"  # of this page's contexts
+        self._client = AsyncClient(
+            daemon, ink=True, wait=True, name=f"kiosk-{name}", timeout_s=DAEMON_TIMEOUT_S
+        )
+        self._prefix = f"kiosk-{name}/"  # of this page's contexts
         self._is_online = False
 
     async def run(self, idle_s: float) -> None:
@@ -76,10 +77,9 @@ class Bridge:
         settings |= Settings(charset=focus.charset, preceding=focus.preceding, lexicon=None)
         if focus.lang:
             settings["lang"] = focus.lang
-        if focus.private:  # first, so that a lexicon or a language that will not load leaks nothing
-            with suppress(Unreachable):
-                await self._client.lease(private=True)
         if focus.lexicon:
+            # At once, for what is written while the list loads is not the last field's.
+            await self._client.lease(private=focus.private)
             path = self._lexicons / f"{focus.lexicon}.txt"
             if not path.is_file():
                 raise PenstreamError(f"there is no lexicon named {focus.lexicon}")

@@ -59,9 +59,10 @@ class Kiosk:
             raise web.HTTPForbidden(text="Only this server's own pages may connect.")
         if not hmac.compare_digest(ascii(request.query.get("token")), ascii(self.token)):
             raise web.HTTPForbidden(text="The token is wrong.")
+        name = request.query.get("page", secrets.token_hex())[:40]
         page = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES)
         await page.prepare(request)
-        await Bridge(page, self.daemon, self.lexicons).run(self.idle_s)
+        await Bridge(page, name, self.daemon, self.lexicons).run(self.idle_s)
         return page
 
 

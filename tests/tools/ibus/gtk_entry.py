@@ -1,4 +1,4 @@
-"""A GTK window with one entry. It prints the entry's text at each change, and sets it to each line of its input."""
+"""A GTK window with one entry. It prints the text at each change, and sets it to each line of its input."""
 
 import sys
 

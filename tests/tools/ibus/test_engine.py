@@ -61,7 +61,6 @@ def engine(desktop, setup):
 def writer(setup, engine):
     with setup[1].subscribe(ink=True) as watcher:
         watcher.request("clear")
-        watcher.lease()  # outranks what a killed engine has left
         yield Writer(setup[0], watcher)
 
 

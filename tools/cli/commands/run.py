@@ -15,6 +15,7 @@ _FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
 @click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), help="By default ar.")
 @click.option("--lexicon", type=_FILE, help="A closed list of what may be written, one entry a line.")
 @socket_dir_option
+@click.option("--group", help="A group whose members may connect too.")
 def command(config: Path | None, pens: tuple[str, ...], **overrides: object) -> None:
     """Run the daemon: read the pens and publish their text."""
     from penstream.daemon import service

@@ -4,6 +4,7 @@ const RETRY_MS = 500;
 
 /** Dispatches each message as an event of its kind, and also "state" and "clear". */
 export class Penstream extends EventTarget {
+  #name = crypto.randomUUID(); // by which the daemon knows this page again after a restart
   #socket;
   #focus;
   #pens = new Map();
@@ -58,7 +59,7 @@ export class Penstream extends EventTarget {
 
   #connect() {
     const token = encodeURIComponent(localStorage.getItem("penstream-token"));
-    this.#socket = new WebSocket(`ws://${location.host}/penstream/socket?token=${token}`);
+    this.#socket = new WebSocket(`ws://${location.host}/penstream/socket?token=${token}&page=${this.#name}`);
     this.#socket.onmessage = (event) => this.#receive(JSON.parse(event.data));
     this.#socket.onclose = () => {
       this.#receive({ kind: "offline" });

@@ -23,7 +23,7 @@ from penstream.protocols.pens.evdev import (
 )
 from penstream.protocols.pens.traffic import SIDE
 
-UDEV_REMEDY = "install the rules that `penstream service udev` prints, then plug it in again"
+UDEV_REMEDY = "run `sudo penstream service udev`, then plug it in again"
 
 # From linux/input.h: the numbers of the requests that read, and two whole requests that write.
 _ID, _NAME, _KEYS_DOWN, _BITS, _AXIS = 0x02, 0x06, 0x18, 0x20, 0x40

@@ -131,9 +131,9 @@ class Wacom4Codec(_WacomCodec):
         yield Wait(30)
         yield ev.Send(b"~#\r")
         # A PenPartner's reply has no end, so it is still unfinished when the time is up.
-        reply = (yield Wait(1000, (b"~#",))) or self._unfinished
-        if not (model := re.search(rb"~#([A-Z]{2}[-\w]*)", reply)):
-            raise self._no_answer()
+        reply = yield Wait(1000, (b"~#",))
+        if not (model := re.search(rb"~#([A-Z]{2}[-\w]*)", reply or self._unfinished)):
+            raise GiveUp(self._garbage()) if reply else self._no_answer()
         self._unfinished = b""
         return model[1].decode()
 

@@ -8,8 +8,9 @@ import pytest
 
 from penstream.protocols.pens.evdev import BTN_TOOL_PEN, BTN_TOUCH, RECORD, SIDE_BUTTONS
 from penstream.protocols.pens.events import Erase
+from penstream.tools.drawing import draw_text
 from penstream.tools.emulators.evdev import EvdevEmulator, FifoPen
-from penstream.tools.rig import wait_until
+from penstream.tools.rig import Daemon, wait_until
 
 
 @pytest.fixture
@@ -81,6 +82,14 @@ def test_fault_18_dropped_events_end_the_stroke_and_the_state_is_read_again(driv
     tablet.send(frame(20, {}, {0: 130}) + frame(25, {BTN_TOUCH: 0}))
     host.gets(2)
     assert (host.strokes[1][:, 1:3].tolist(), host.pen.status.lost) == ([[1.3, 2.0]], 1)
+
+
+def test_the_daemon_switches_writing_mode_on_a_control_request(tablet):
+    with Daemon({"tablet": f"evdev://{tablet.path}"}) as daemon, daemon.subscribe() as client:
+        wait_until(lambda: client.request("status")["pens"][0]["writing"] is False)
+        client.request("writing", pen="tablet", on=True)
+        tablet.play(draw_text("مرحبا"), speed=20)
+        assert client.wait_for("final", pen="tablet")["text"] == "مرحبا"
 
 
 def test_a_file_that_is_no_input_device_is_named(drive, tmp_path):

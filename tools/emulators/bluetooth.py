@@ -4,7 +4,7 @@ import asyncio
 import random
 import socket
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any
 
 from dbus_fast import DBusError, Message, Variant
 
@@ -30,7 +30,7 @@ def _new_address() -> str:
 
 
 class BlePen(Player):
-    """Switched on from the start of a `with` block to its end. A Neo has a new address at each `plug`.
+    """A BLE peripheral. A Neo has a new address at each `plug`.
 
     Faults on request: each of `refusals` is the error that answers one attempt to connect, and the next
     `late_services` connections show no services. With a `name` it advertises that and nothing else.
@@ -51,13 +51,6 @@ class BlePen(Player):
         self._layout = layout or GATT_LAYOUTS[emulator.codec][0]
         self._name = name
         self._subscribed: set[str] = set()
-
-    def __enter__(self) -> Self:
-        self.plug()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.unplug()
 
     def plug(self) -> None:
         if isinstance(self.emulator, NeoEmulator):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -78,7 +78,10 @@ def _place(strokes: Sequence[Stroke], size_mm: tuple[float, float], start_ms: fl
 
 
 class Player:
-    """An emulator on a transport. It answers the host from a thread of its own; its methods block."""
+    """An emulator on a transport, plugged in from the start of a `with` block to its end.
+
+    It answers the host from another thread. Its methods block.
+    """
 
     url: str
 
@@ -87,6 +90,19 @@ class Player:
         self._changed = threading.Condition()
         self._is_linked = False
         self._rested_s = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self.plug()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.unplug()
+
+    def plug(self) -> None:
+        raise NotImplementedError
+
+    def unplug(self) -> None:
+        raise NotImplementedError
 
     def wait_for_host(self, timeout_s: float = PATIENCE_S) -> None:
         with self._changed:

@@ -4,28 +4,17 @@ import os
 import select
 import threading
 from contextlib import suppress
-from typing import Self
 
 from penstream.protocols.errors import PenstreamError
 from penstream.tools.emulators.emulator import PATIENCE_S, Emulator, Player
 
 
 class WiredPen(Player):
-    """Plugged in from the start of a `with` block to its end."""
+    """Its `plug` makes a descriptor and attaches it."""
 
     def __init__(self, emulator: Emulator) -> None:
         super().__init__(emulator)
         self._fd: int | None = None
-
-    def __enter__(self) -> Self:
-        self.plug()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.unplug()
-
-    def plug(self) -> None:
-        raise NotImplementedError
 
     def attach(self, fd: int, listens: bool = True) -> None:
         """Take over `fd`, until `unplug`."""

@@ -199,6 +199,11 @@ def test_no_input_raises_or_depends_on_its_split(name, data):
     check_any_input(name, stream, data.draw(st.integers(0, len(stream))), data.draw(st.integers(0, 12)))
 
 
+def test_a_reply_that_names_no_model_is_garbage_at_any_split():
+    for cut in range(12):
+        check_any_input("wacom4", b"~#P0 V1.3-0\r", cut, depth=7)
+
+
 @every_codec
 def test_fault_15_a_flood_fills_no_buffer(name):
     for flood in (b"\0", b"\xc0", b"1", b"~#A", b"\x03\xff", random.Random(0).randbytes(2000)):

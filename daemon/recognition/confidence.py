@@ -1,39 +1,49 @@
-"""From the search's scores to the probability that a reading is right."""
+"""From the search's scores to the probability that a reading is right. Fitted on the dev splits."""
 
 import math
 from collections.abc import Sequence
 
 from penstream.daemon.recognition.decoder import Hypothesis
-from penstream.daemon.recognition.language import PRIOR_WEIGHT
 
 TEMPERATURE = 1.0
-MATCH_NATS = 0.0
+DOUBT = 0.0  # for each letter, the chance of an error that no hypothesis in the beam shows
+
+# Evidence for an entry is in nats. These keep unlisted ink that is taken for an entry under 1 in 100.
+EVIDENCE_PER_LETTER = 0.4  # long texts seldom resemble each other by chance
+NEEDED, NEEDED_PER_LOG_SIZE, SMALL_LEXICON = 1.7, 1.2, 500
+EVEN_ODDS = -10.0  # the spare evidence at which the best entry is as likely right as wrong
 
 Ranked = list[tuple[Hypothesis, float]]
 
 
-def _shares(hypotheses: Sequence[Hypothesis], other_score: float = -math.inf) -> Ranked:
-    """Each distinct text's share of the probability, best first."""
-    top = max([other_score, *(each.score for each in hypotheses)])
+def _shares(hypotheses: Sequence[Hypothesis], total: float) -> Ranked:
+    """`total` divided among the distinct texts, best first."""
     first: dict[str, Hypothesis] = {}
     weights: dict[str, float] = {}
     for each in hypotheses:
         first.setdefault(each.text, each)
-        weights[each.text] = weights.get(each.text, 0.0) + math.exp((each.score - top) / TEMPERATURE)
-    total = sum(weights.values()) + math.exp((other_score - top) / TEMPERATURE)
+        weight = math.exp((each.score - hypotheses[0].score) / TEMPERATURE)
+        weights[each.text] = weights.get(each.text, 0.0) + weight
+    unit = total / sum(weights.values())
     return sorted(
-        ((first[text], weight / total) for text, weight in weights.items()), key=lambda pair: -pair[1]
+        ((first[text], weight * unit) for text, weight in weights.items()), key=lambda pair: -pair[1]
     )
 
 
 def rank(hypotheses: Sequence[Hypothesis]) -> Ranked:
-    return _shares(hypotheses) if hypotheses else []
+    return _shares(hypotheses, (1 - DOUBT) ** len(hypotheses[0].text)) if hypotheses else []
 
 
 def rank_entries(
-    entries: Sequence[Hypothesis], unlisted: Sequence[Hypothesis], free: Hypothesis, listed: int
+    entries: Sequence[Hypothesis], free: Hypothesis, unlisted_score: float, listed: int
 ) -> tuple[Ranked, bool]:
-    """The entries' shares beside "none of them", and whether the best one is a match."""
-    rival = unlisted[0].score if unlisted else free.score - 12
-    rival += PRIOR_WEIGHT * math.log(listed) + MATCH_NATS
-    return _shares(entries, rival), bool(entries) and entries[0].score > rival
+    """The entries by their confidence, and whether the best one is a match.
+
+    It must explain the ink nearly as well as the free reading, and better than any unlisted text.
+    """
+    if not entries:
+        return [], False
+    best = entries[0].score
+    evidence = (best - free.ink) + (best - unlisted_score) + EVIDENCE_PER_LETTER * len(free.text)
+    spare = evidence - NEEDED - NEEDED_PER_LOG_SIZE * math.log(max(listed / SMALL_LEXICON, 1))
+    return _shares(entries, (1 + math.tanh((spare - EVEN_ODDS) / 6)) / 2), spare > 0

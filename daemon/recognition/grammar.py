@@ -16,18 +16,18 @@ LOWER, UPPER, FOREIGN, DIGIT, FOREIGN_DIGIT, MARK, SPACE, END = range(8)
 START, CAPITALS, SENTENCE = END, END + 1, END + 2
 
 _FOLLOWS = {
-    # The probability of one particular character of each kind; within a word, of its case alone.
+    # The weight of one particular character of each kind; within a word, of its case alone.
     #               LOWER  UPPER  FOREIGN DIGIT  F_DIGIT MARK  SPACE  END
-    START:         (0.8,   0.3,   1e-3,   5e-3,  3e-3,   1e-3, 0,     1),
-    SENTENCE:      (0.2,   0.8,   1e-3,   5e-3,  3e-3,   1e-3, 0,     1),
-    SPACE:         (0.8,   0.2,   5e-4,   2e-3,  1e-3,   1e-3, 0,     0.01),
-    LOWER:         (1,     0.01,  1e-6,   1e-4,  1e-4,   0.01, 0.6,   1),
-    UPPER:         (0.8,   0.2,   1e-6,   1e-3,  1e-4,   0.02, 0.6,   1),
-    CAPITALS:      (0.05,  1,     1e-6,   1e-3,  1e-4,   0.02, 0.6,   1),
-    FOREIGN:       (1e-5,  1e-5,  0.06,   1e-5,  1e-3,   5e-3, 0.2,   0.5),
-    DIGIT:         (1e-3,  1e-3,  1e-5,   0.1,   1e-5,   0.03, 0.2,   0.5),
-    FOREIGN_DIGIT: (1e-3,  1e-3,  1e-3,   1e-5,  0.1,    0.03, 0.2,   0.5),
-    MARK:          (0.1,   0.05,  5e-3,   0.03,  0.03,   3e-3, 0.6,   1),
+    START:         (0.8,   0.3,   2e-3,   0.02,  0.01,   0.01, 0,     0.1),
+    SENTENCE:      (0.2,   0.8,   2e-3,   0.02,  0.01,   0.01, 0,     0.1),
+    SPACE:         (0.8,   0.2,   1e-3,   0.01,  5e-3,   0.01, 0,     0.01),
+    LOWER:         (1,     0.01,  1e-6,   3e-4,  3e-4,   0.03, 0.1,   1),
+    UPPER:         (0.8,   0.2,   1e-6,   3e-3,  1e-4,   0.03, 0.1,   1),
+    CAPITALS:      (0.05,  1,     1e-6,   3e-3,  1e-4,   0.03, 0.1,   1),
+    FOREIGN:       (1e-5,  1e-5,  0.06,   1e-5,  1e-3,   0.01, 0.05,  0.5),
+    DIGIT:         (1e-3,  1e-3,  1e-5,   0.1,   1e-5,   0.05, 0.05,  0.5),
+    FOREIGN_DIGIT: (1e-3,  1e-3,  1e-3,   1e-5,  0.1,    0.05, 0.05,  0.5),
+    MARK:          (0.1,   0.05,  5e-3,   0.05,  0.05,   0.01, 0.1,   1),
 }  # fmt: skip
 
 with np.errstate(divide="ignore"):

@@ -26,9 +26,9 @@ SHIPPED = {"ar": "arabic.npz", "fa": "arabic.npz", "en": "latin.npz"}
 RIGHT_TO_LEFT = ("ar", "fa", "he", "ur")
 
 # Chosen on the dev splits.
-PRIOR_WEIGHT = 0.4
-LETTER_BONUS = 0.6
-UNLISTED_SHARE = math.log(0.15)
+PRIOR_WEIGHT = 0.6
+LETTER_BONUS = 1.4
+UNLISTED_SHARE = math.log(0.03)
 WIDTH, MARGIN = 16, 12.0
 SINGLE_MARGIN = 200.0  # some character must win, however unlike one the ink is
 

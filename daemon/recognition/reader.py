@@ -120,8 +120,9 @@ class Reader:
         assert self._closed is not None
         found = self._closed.best(2 * ALTERNATIVES, count)
         entries = [each._replace(text=lexicon.entry(each.text, each.node, free.text)) for each in found]
-        unlisted = [each for each in rivals if lexicon.key_of(each.text) not in lexicon.entries]
-        ranked, matched = confidence.rank_entries(entries, unlisted, rivals[0], len(lexicon.entries))
+        unlisted = (each.score for each in rivals if lexicon.key_of(each.text) not in lexicon.entries)
+        unlisted_score = next(unlisted, rivals[0].score - self._language.search.margin)
+        ranked, matched = confidence.rank_entries(entries, rivals[0], unlisted_score, len(lexicon.entries))
         alternatives = tuple(Alternative(each.text, share) for each, share in ranked[:ALTERNATIVES])
         if not matched:
             return free._replace(alternatives=alternatives, matched=False)

@@ -3,40 +3,50 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from penstream.daemon.recognition.compiled import compiled
 from penstream.daemon.recognition.preprocess import Points
 from penstream.daemon.recognition.strokes import Patch, PenStroke
 
-SWING = 0.55  # of the stroke's extent in that direction
-MIN_SWINGS = 5
-MIN_LENGTH = 2.5  # in extents
+# A swing covers most of the stroke's extent in its direction. Joined writing swings up and down too, so
+# it takes more of those than of the lengthwise ones.
+LENGTHWISE_SWING, LENGTHWISE_SWINGS = 0.6, 5
+ANY_SWING, ANY_SWINGS = 0.7, 8
+MIN_LENGTH = 2.0  # in extents
 MIN_EXTENT = 2.5  # in sizes of the writing: people fill in a dot the same way
 DIRECTIONS = 8
 
 
 @compiled
-def _swings(points: Points) -> int:
-    """The most times that the stroke crosses itself from side to side, in any one direction."""
-    most = 0
+def _swings(along: NDArray[np.float64], share: float) -> int:
+    enough = share * np.ptp(along)
+    low = high = along[0]
+    swings = heading = 0
+    for value in along:
+        low, high = min(low, value), max(high, value)
+        if heading <= 0 and value - low > enough:
+            swings, heading, high = swings + 1, 1, value
+        elif heading >= 0 and high - value > enough:
+            swings, heading, low = swings + 1, -1, value
+    return swings
+
+
+@compiled
+def _goes_to_and_fro(points: Points) -> bool:
+    lengthwise = points[:, 0].copy()
     for direction in range(DIRECTIONS):
         angle = np.pi * direction / DIRECTIONS
         along = points[:, 0] * np.cos(angle) + points[:, 1] * np.sin(angle)
-        enough = SWING * np.ptp(along)
-        low = high = along[0]
-        swings = heading = 0
-        for value in along:
-            low, high = min(low, value), max(high, value)
-            if heading <= 0 and value - low > enough:
-                swings, heading, high = swings + 1, 1, value
-            elif heading >= 0 and high - value > enough:
-                swings, heading, low = swings + 1, -1, value
-        most = max(most, swings)
-    return most
+        if _swings(along, ANY_SWING) >= ANY_SWINGS:
+            return True
+        if np.ptp(along) > np.ptp(lengthwise):
+            lengthwise = along
+    return _swings(lengthwise, LENGTHWISE_SWING) >= LENGTHWISE_SWINGS
 
 
 def is_zigzag(stroke: PenStroke) -> bool:
-    return stroke.shape.length > MIN_LENGTH * stroke.shape.extent and _swings(stroke.points) >= MIN_SWINGS
+    return stroke.shape.length > MIN_LENGTH * stroke.shape.extent and _goes_to_and_fro(stroke.points)
 
 
 def survivors(strokes: Sequence[PenStroke], zigzag: PenStroke) -> list[PenStroke]:

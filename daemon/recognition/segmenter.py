@@ -6,79 +6,28 @@ cut into calls or on whether anyone asked for a partial.
 """
 
 import math
-from collections import deque
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from penstream.daemon.recognition.frames import MAX_STROKES
+from penstream.daemon.recognition.finals import Finals
 from penstream.daemon.recognition.language import Language
 from penstream.daemon.recognition.reader import Reader
 from penstream.daemon.recognition.scribble import is_zigzag, survivors
-from penstream.daemon.recognition.strokes import Patch, PenStroke, Shape
+from penstream.daemon.recognition.segment import Outcome, Segment
+from penstream.daemon.recognition.strokes import BAR, Patch, PenStroke, Shape
 from penstream.protocols.ink import T_MS, XY, Stroke
-from penstream.protocols.reading import Alternative, Reading, Separator
+from penstream.protocols.reading import Reading, Separator
+
+__all__ = ["Outcome", "Segmenter"]
 
 MAX_STROKE_SAMPLES = 4096  # a longer stroke is cut there
-MAX_SEGMENT_SAMPLES = 16384
 CHECK_EVERY = 16  # samples; a stroke that has left the open segment need not end before that is final
+TWO_WORDS = 10  # in sizes of the writing: nothing narrower is worth reading for a break
 NEXT_WORD_FRAMES = 24  # a word is final once this much of the next is written: about four Arabic letters
-REVISABLE, REVISABLE_MS = 64, 60_000
-
-Kind = Literal["partial", "final", "cancel", "revision"]
-_NOTHING = Reading("", 1.0, (Alternative("", 1.0),), ())
 
 
-class Outcome(NamedTuple):
-    kind: Kind
-    segment: int
-    reading: Reading | None
-    separator: Separator
-    lang: str
-    first_ms: float
-    last_ms: float
-    page: str | None
-    tag: Any
-
-
-@dataclass(eq=False)
-class _Segment:
-    number: int
-    first: PenStroke  # whose settings hold for the whole segment
-    page: str | None
-    separator: Separator = ""
-    after_pause: bool = False
-    strokes: list[PenStroke] = field(default_factory=list)
-    reading: Reading = _NOTHING
-    last_ms: float = -math.inf
-    patch: Patch | None = None
-
-    def hold(self, strokes: list[PenStroke], least_size: float = 0.0) -> None:
-        self.strokes = strokes
-        self.patch = Patch(strokes, least_size) if strokes else None
-        self.last_ms = max((stroke.last_ms for stroke in strokes), default=self.last_ms)
-
-    def has_room_for(self, strokes: list[PenStroke]) -> bool:
-        both = self.strokes + strokes
-        return len(both) <= MAX_STROKES and sum(len(each.points) for each in both) <= MAX_SEGMENT_SAMPLES
-
-    def outcome(self, kind: Kind, reading: Reading | None, last_ms: float = -math.inf) -> Outcome:
-        first = self.first
-        times = first.first_ms, max(self.last_ms, first.last_ms, last_ms)
-        return Outcome(
-            kind,
-            self.number,
-            reading,
-            self.separator,
-            first.language.hints.lang,
-            *times,
-            self.page,
-            first.tag,
-        )
-
-
-def _is_nearer(segment: _Segment, other: _Segment, shape: Shape) -> bool:
+def _is_nearer(segment: Segment, other: Segment, shape: Shape) -> bool:
     """Whether a possible mark of `other` had better stay with `segment`."""
     if not (segment.patch and other.patch and segment.patch.goes_on_with(shape)):
         return False
@@ -94,8 +43,8 @@ class Segmenter:
         self._language, self._tag, self._pause_ms = language, tag, pause_ms
         self._reader = reader or Reader(language)
         self._stroke: PenStroke | None = None  # in progress
-        self._open: _Segment | None = None
-        self._finals: deque[_Segment] = deque(maxlen=REVISABLE)
+        self._open: Segment | None = None
+        self._finals = Finals()
         self._outcomes: list[Outcome] = []
         self._segments = 0
         self._page: str | None = None
@@ -150,7 +99,7 @@ class Segmenter:
 
     def clear(self) -> list[Outcome]:
         """Cancel, and forget all ink and text."""
-        self._finals.clear()
+        self._finals = Finals()
         self._reader, self._on_blank_page, self._shown_text = Reader(self._language), "", ""
         return self.cancel()
 
@@ -158,8 +107,8 @@ class Segmenter:
         if page == self._page:
             return []
         outcomes = self.flush()
-        self._on_blank_page = "\n" if self._finals else self._on_blank_page
-        self._finals.clear()
+        self._on_blank_page = "\n" if self._finals.last else self._on_blank_page
+        self._finals = Finals()
         self._page = page
         return outcomes
 
@@ -185,23 +134,18 @@ class Segmenter:
         t_ms = float(sample[T_MS])
         if abs(t_ms - self._last_ms) >= self._pause_ms:
             self._finish()
-        while (
-            len(self._finals) > 1
-            and t_ms - self._finals[0].last_ms > REVISABLE_MS
-            and self._pause_ms < math.inf
-        ):
-            self._finals.popleft()
-        if not self._finals and not self._open:
+        if self._pause_ms < math.inf:
+            self._finals.expire(t_ms)
+        if not self._finals.last and not self._open:
             self._origin = sample[XY].copy()
         self._stroke = PenStroke(number, first_point, np.empty((0, 2)), t_ms, t_ms, self._language, self._tag)
         if not self._open:
-            self._begin(self._stroke).after_pause = True
+            self._begin(self._stroke, after_pause=True)
         return self._stroke
 
-    def _begin(self, stroke: PenStroke) -> _Segment:
-        self._open = _Segment(
-            self._segments, stroke, self._page, " " if self._finals else self._on_blank_page
-        )
+    def _begin(self, stroke: PenStroke, after_pause: bool = False) -> Segment:
+        separator = " " if self._finals.last else self._on_blank_page
+        self._open = Segment(self._segments, stroke, self._page, separator, after_pause)
         self._segments += 1
         return self._open
 
@@ -210,9 +154,8 @@ class Segmenter:
         count = max(CHECK_EVERY, 1 << had.bit_length())
         while count <= len(stroke.points) and self._open and (patch := self._open.patch):
             stroke.measure(self._origin, count)
-            if stroke.shape.extent > 5 * patch.size and not patch.goes_on_with(stroke.shape):
-                self._finish()
-                self._begin(stroke)
+            if stroke.shape.extent > BAR * patch.size and not patch.goes_on_with(stroke.shape):
+                self._move_on(stroke)
             count *= 2
 
     def _lift(self) -> None:
@@ -220,86 +163,69 @@ class Segmenter:
         if stroke is None or self._open is None:
             return
         stroke.measure(self._origin)
-        if is_zigzag(stroke) and self._scribble_out(stroke):
-            return
-        segment, shape = self._open, stroke.shape
-        if segment.after_pause and not self._marked_by(stroke) and not self._overwrites(segment, stroke):
-            segment = self._hand_over_marks(segment, stroke)
-        earlier = None if segment.after_pause else self._marked_by(stroke)
-        if earlier and not _is_nearer(segment, earlier, shape):
-            self._revise(earlier, [*earlier.strokes, stroke])
-            if not segment.strokes:
+        if (is_zigzag(stroke) and self._scribble_out(stroke)) or self._add_late_mark(self._open, stroke):
+            if not self._open.strokes:
                 self._cancel()
             return
-        if segment.patch and not (segment.patch.goes_on_with(shape) and segment.has_room_for([stroke])):
-            self._finish()
-            segment = self._begin(stroke)
+        segment = self._open
+        if (
+            segment.patch
+            and not (segment.patch.goes_on_with(stroke.shape) and segment.has_room_for([stroke]))
+        ) or (
+            segment.after_pause
+            and self._is_back_at_work(stroke)
+            and self._finals.late_marks(segment, self._reader)
+        ):
+            segment = self._move_on(stroke)
         self._extend(segment, [stroke])
         if segment.first.language.in_words:
             self._finish_words(segment)
 
-    def _extend(self, segment: _Segment, strokes: list[PenStroke]) -> None:
-        previous = self._finals[-1].patch if self._finals else None
-        segment.hold(
-            segment.strokes + strokes, 0.8 * previous.size if previous and not segment.after_pause else 0.0
-        )
-        if previous and segment.patch:
+    def _move_on(self, stroke: PenStroke) -> Segment:
+        """End the open segment, and begin the next. Late marks leave the pause before them standing."""
+        assert self._open
+        after_pause, last = self._open.after_pause, self._finals.last
+        self._finish()
+        return self._begin(stroke, after_pause and self._finals.last is last)
+
+    def _is_back_at_work(self, stroke: PenStroke) -> bool:
+        """Whether the stroke takes up the line where it was left."""
+        last = self._finals.last
+        return bool(last and last.patch and last.patch.is_before(stroke.shape))
+
+    def _add_late_mark(self, segment: Segment, stroke: PenStroke) -> bool:
+        """After a pause, what looks like a mark waits in the open segment until the ink after it is known."""
+        earlier = None if segment.after_pause else self._finals.marked_by(stroke)
+        if not earlier or _is_nearer(segment, earlier, stroke.shape):
+            return False
+        self._revise(earlier, [*earlier.strokes, stroke])
+        return True
+
+    def _scribble_out(self, zigzag: PenStroke) -> bool:
+        assert self._open
+        hit = False
+        for segment in [*(each for each, _ in self._finals.open_to(zigzag)), self._open]:
+            left = survivors(segment.strokes, zigzag) if segment.strokes else []
+            if len(left) < len(segment.strokes):
+                hit = True
+                if segment is self._open:
+                    segment.hold(left)
+                else:
+                    self._revise(segment, left)
+        return hit
+
+    def _extend(self, segment: Segment, strokes: list[PenStroke]) -> None:
+        previous = self._finals.last.patch if self._finals.last else None
+        # A word's first strokes say little of its size, but the word before does.
+        least_size = 0.8 * previous.size if previous and not segment.after_pause else 0.0
+        segment.hold(segment.strokes + strokes, least_size)
+        if previous:
             shape = max((stroke.shape for stroke in segment.strokes[:3]), key=lambda each: each.length)
             segment.separator = " " if previous.is_level_with(shape) else "\n"
 
-    def _revisable(self, stroke: PenStroke) -> list[tuple[_Segment, Patch]]:
-        return [(each, each.patch) for each in self._finals if each.patch and each.first.tag == stroke.tag]
-
-    def _marked_by(self, stroke: PenStroke) -> _Segment | None:
-        """The final segment whose dot or cross-bar this stroke could be."""
-        shape = stroke.shape
-        distances = {
-            segment: patch.distance_to(shape)
-            for segment, patch in self._revisable(stroke)
-            if patch.takes_as_mark(shape) and segment.has_room_for([stroke])
-        }
-        return min(distances, key=distances.__getitem__, default=None)
-
-    def _overwrites(self, segment: _Segment, stroke: PenStroke) -> bool:
-        """On a tablet people write word after word on one spot. What lay there is then past revising."""
-        covered = [each for each in self._finals if each.patch and each.patch.lies_under(stroke.shape, 2.5)]
-        if covered:
-            for each in self._finals:
-                each.hold([])
-            segment.after_pause, segment.separator = False, " "
-        return bool(covered)
-
-    def _hand_over_marks(self, segment: _Segment, next_stroke: PenStroke) -> _Segment:
-        """After a pause, possible late marks wait in the open segment until other ink settles the matter."""
-        if not self._holds_late_marks(segment):
-            return segment
-        self._finish()
-        segment = self._begin(next_stroke)
-        segment.after_pause = True
-        return segment
-
-    def _holds_late_marks(self, segment: _Segment) -> bool:
-        if not (segment.after_pause and segment.strokes and all(map(self._marked_by, segment.strokes))):
-            return False
-        # A small word written over a large one looks like marks too. Marks alone seldom read as letters.
-        self._reader.update(segment.strokes, segment.first.language)
-        alone = self._reader.reading()
-        letters = sum(map(str.isalpha, alone.text))
-        earlier = self._marked_by(segment.strokes[0])
-        assert earlier and earlier.patch
-        if letters != 1 or max(each.shape.extent for each in segment.strokes) < 1.5 * earlier.patch.size:
-            return letters < 2 or alone.confidence < 0.5
-        return not earlier.has_room_for(segment.strokes) or self._gain(earlier, segment.strokes) > 0
-
-    def _gain(self, segment: _Segment, strokes: list[PenStroke]) -> float:
-        self._reader.update(segment.strokes, segment.first.language)
-        before = self._reader.score()
-        self._reader.update(segment.strokes + strokes, segment.first.language)
-        return self._reader.score() - before
-
-    def _finish_words(self, segment: _Segment) -> None:
+    def _finish_words(self, segment: Segment) -> None:
         assert segment.patch
-        if segment.patch.right - segment.patch.left < 10 * segment.patch.size:
+        if segment.patch.right - segment.patch.left < TWO_WORDS * segment.patch.size:
             return
         self._reader.update(segment.strokes, segment.first.language)
         if not (found := self._reader.word_break(NEXT_WORD_FRAMES)):
@@ -318,73 +244,34 @@ class Segmenter:
 
     def _finish(self, reading: Reading | None = None) -> None:
         segment = self._open
-        if segment is None:
-            return
-        if self._holds_late_marks(segment):
-            owners = {stroke: self._marked_by(stroke) for stroke in segment.strokes}
-            for earlier in list(self._finals):
-                marks = [stroke for stroke, owner in owners.items() if owner is earlier]
-                if marks and earlier.has_room_for(marks):
-                    self._revise(earlier, earlier.strokes + marks)
-        elif not self._resumes_word(segment):
-            segment.reading = reading or self._read(segment.strokes, segment)
+        if segment and segment.patch and not (segment.after_pause and self._give_to_finals(segment)):
+            segment.reading = reading or segment.read(self._reader, segment.strokes)
             if segment.reading.text:
+                if segment.after_pause and self._finals.write_over(segment.patch):
+                    segment.separator = " "
                 self._outcomes.append(segment.outcome("final", segment.reading))
-                self._finals.append(segment)
+                self._finals.add(segment)
                 self._open = None
         self._cancel()
+
+    def _give_to_finals(self, segment: Segment) -> bool:
+        """Ink after a pause may be the marks, or the rest, of a word that the pause made final."""
+        if owners := self._finals.late_marks(segment, self._reader):
+            for owner, marks in owners.items():
+                self._revise(owner, owner.strokes + marks)
+            return True
+        last, reading = self._finals.last, self._finals.resumed_by(segment, self._reader)
+        if last and reading:
+            self._revise(last, last.strokes + segment.strokes, reading)
+        return reading is not None
+
+    def _revise(self, segment: Segment, strokes: list[PenStroke], reading: Reading | None = None) -> None:
+        before, segment.reading = segment.reading, reading or segment.read(self._reader, strokes)
+        segment.hold(strokes)
+        if segment.reading.text != before.text:
+            self._outcomes.append(segment.outcome("revision", segment.reading))
 
     def _cancel(self) -> None:
         if self._open:
             self._outcomes.append(self._open.outcome("cancel", None))
         self._open = None
-
-    def _read(self, strokes: list[PenStroke], segment: _Segment) -> Reading:
-        if not strokes:
-            return _NOTHING
-        self._reader.update(strokes, segment.first.language)
-        return self._reader.reading()
-
-    def _revise(self, segment: _Segment, strokes: list[PenStroke], reading: Reading | None = None) -> None:
-        before, segment.reading = segment.reading, reading or self._read(strokes, segment)
-        segment.hold(strokes)
-        if segment.reading.text != before.text:
-            self._outcomes.append(segment.outcome("revision", segment.reading))
-
-    def _resumes_word(self, segment: _Segment) -> bool:
-        """If the writer only paused within a word, revise that word to hold this ink as well."""
-        if not (segment.after_pause and segment.patch and self._finals):
-            return False
-        earlier = self._finals[-1]
-        patch, language = earlier.patch, earlier.first.language
-        if not (patch and earlier.first.tag == segment.first.tag and earlier.has_room_for(segment.strokes)):
-            return False
-        near = patch.is_continued_by(segment.patch, either_way=earlier.reading.text[-1:].isdecimal())
-        if language.hints.single or not near or segment.first.first_ms - earlier.last_ms > REVISABLE_MS:
-            return False
-        both = earlier.strokes + segment.strokes
-        reading = self._read(both, earlier)
-        spaced = self._reader.has_space_before(len(earlier.strokes))
-        if (
-            reading.matched is False
-            or (reading.matched is None and spaced)
-            or reading.text == earlier.reading.text
-        ):
-            return False
-        self._revise(earlier, both, reading)
-        return True
-
-    def _scribble_out(self, zigzag: PenStroke) -> bool:
-        assert self._open
-        hit = False
-        for segment in [*(each for each, _ in self._revisable(zigzag)), self._open]:
-            left = survivors(segment.strokes, zigzag) if segment.strokes else []
-            if len(left) < len(segment.strokes):
-                hit = True
-                if segment is self._open:
-                    segment.hold(left)
-                else:
-                    self._revise(segment, left)
-        if hit and not self._open.strokes:
-            self._cancel()
-        return hit

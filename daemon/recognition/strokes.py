@@ -26,9 +26,10 @@ from penstream.daemon.recognition.preprocess import (
 MIN_SIZE_MM = 0.6  # a lone dot says nothing of the writing's size
 DOTS, BAR = 2.5, 6.0  # the largest mark below a line, and the largest on or above it
 MARK_REACH_X, MARK_REACH_Y = 0.7, 5.0
-LINE_ABOVE, LINE_BELOW = 8.0, 5.0  # how far the centre of a stroke may lie from its line
+# How far the centre of a stroke may lie from its line. The further back the pen has gone, the smaller
+# the drop that begins a new line.
+LINE_REACH, RETURN_REACH, REACH_LOST_GOING_BACK = 11.0, 2.5, 0.8
 LINE_SLOPE = 0.3
-RETURN, RETURN_BELOW = 6.0, 2.5  # after going this far back, a smaller drop begins a new line
 MAX_GAP = 16.0
 WORD_GAP = 6.0  # ink further off is surely a new word
 TUCK = 4.0  # how far a letter may begin over the tail of the last
@@ -98,6 +99,8 @@ class Patch:
         self._onward = -1 if strokes[0].language.leftwards else 1
         self.left = min(shape.left for shape in self._shapes)
         self.right = max(shape.right for shape in self._shapes)
+        self.top = min(shape.top for shape in self._shapes)
+        self.bottom = max(shape.bottom for shape in self._shapes)
         self.size = max(_size(np.array([stroke.moments for stroke in strokes])), least_size)
 
     def gap_to(self, shape: Shape) -> float:
@@ -131,16 +134,36 @@ class Patch:
     def is_level_with(self, shape: Shape) -> bool:
         size, drop = self._size_beside(shape), self.drop_to(shape)
         back = (self.right - shape.left) if self._onward > 0 else (shape.right - self.left)
-        if back > RETURN * size and shape.extent > self.size and shape.top > shape.y - drop + 0.3 * self.size:
-            return drop < RETURN_BELOW * size
-        slack = LINE_SLOPE * min(max(self.gap_to(shape), 0), MAX_GAP * size)
-        return -LINE_ABOVE * size - slack < drop < LINE_BELOW * size + slack
+        reach = LINE_REACH * size + LINE_SLOPE * min(max(self.gap_to(shape), 0), MAX_GAP * size)
+        wholly_below = shape.top > shape.y - drop + 0.3 * self.size
+        if back > 0 and wholly_below and shape.extent > self.size:
+            return drop < max(LINE_REACH * size - REACH_LOST_GOING_BACK * back, RETURN_REACH * size)
+        return abs(drop) < reach
+
+    def is_before(self, shape: Shape) -> bool:
+        return (shape.x > self.right if self._onward > 0 else shape.x < self.left) and self.is_level_with(
+            shape
+        )
 
     def is_continued_by(self, other: "Patch", either_way: bool) -> bool:
-        """Whether the other ink begins about where this ends."""
-        beyond = other.left - self.right, self.left - other.right
-        gap = max(beyond) if either_way else beyond[self._onward < 0]
-        return -TUCK * self.size < gap < WORD_GAP * self.size and self.is_level_with(other._shapes[0])
+        """Whether the other ink begins about where this ends. Digits run rightwards in any script."""
+        first = other._shapes[0]
+        follows = self._leads_to(other) or (either_way and other.left > self.right)
+        return follows and self.gap_to(first) < WORD_GAP * self.size and self.is_level_with(first)
+
+    def is_written_over_by(self, other: "Patch") -> bool:
+        shared = min(self.bottom, other.bottom) - max(self.top, other.top)
+        height = min(self.bottom - self.top, other.bottom - other.top)
+        return shared >= height / 2 and not self._leads_to(other)
+
+    def _leads_to(self, other: "Patch") -> bool:
+        """The other ink reaches further than this, and at most tucks in over its tail."""
+        ahead, behind = (
+            (other.right - self.right, self.right - other.left)
+            if self._onward > 0
+            else (self.left - other.left, other.right - self.left)
+        )
+        return ahead > self.size / 4 and behind < min(TUCK * self.size, (self.right - self.left) / 2)
 
     def goes_on_with(self, shape: Shape) -> bool:
         if self.takes_as_mark(shape):

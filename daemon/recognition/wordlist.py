@@ -21,12 +21,17 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-from penstream.daemon.recognition.spelling import in_language, plain
+from penstream.daemon.recognition.spelling import ZWNJ, in_language, plain
 from penstream.daemon.recognition.trie import Trie, build_trie, encode
 from penstream.protocols.errors import PenstreamError
 
-_LAYOUT = 1  # part of the cache's name; raise it when what is built changes
+_LAYOUT = 2  # part of the cache's name; raise it when what is built changes
 MAX_WORDS = 300_000
+# wordfreq's Persian list is short, and lacks most forms with these endings.
+_SUFFIXES = {
+    "fa": ("ی", ZWNJ + "ی", ZWNJ + "ها", ZWNJ + "های", ZWNJ + "هایی", ZWNJ + "ای", ZWNJ + "اند", ZWNJ + "تر")
+}
+SUFFIXED_WORDS, SUFFIXED_SHARE = 15_000, 0.01
 MAX_CONTEXTS = 100_000
 COST_STEP = 0.1  # nats
 
@@ -84,6 +89,10 @@ def frequencies(lang: str, keys: str) -> dict[str, float]:
                 counts[word] += frequency
             if len(counts) == MAX_WORDS:
                 break
+    for word in list(counts)[:SUFFIXED_WORDS]:
+        for suffix in _SUFFIXES.get(lang, ()):
+            if allowed.issuperset(suffix):
+                counts[word + suffix] += counts[word] * SUFFIXED_SHARE
     return counts
 
 

@@ -22,10 +22,13 @@ def read_set(folder: Path, name: str, alphabet: str = ALPHABET) -> list[Example]
     examples = (
         each._replace(symbols=re.sub(r" (?=[,.;:!?])", "", each.symbols)) for each in to_examples(inks)
     )
-    return [each for each in examples if set(each.symbols) <= set(alphabet) and _is_one_line(each)]
+    return [each for each in examples if set(each.symbols) <= set(alphabet) and _is_sound(each)]
 
 
-def _is_one_line(example: Example) -> bool:
+def _is_sound(example: Example) -> bool:
+    """Whether it is one line, under a label that is no placeholder and does not space out every character."""
+    if example.symbols == "XXX" or re.search(r"(?<!\S)(\d ){3}", example.symbols, re.ASCII):
+        return False
     if " " not in example.symbols or not example.symbols.isascii():
         return True
     height = np.quantile([np.ptp(stroke[:, 1]) for stroke in example.strokes], 0.8)

@@ -70,7 +70,7 @@ class Network(nn.Module):
 
     def loss(self, batch: Batch) -> Tensor:
         """CTC's loss a symbol. Examples go in groups of like length, as torch's CTC wants them padded."""
-        scores = self(batch)
+        scores = self.forward(batch)
         scores = scores - torch.from_numpy(misplacement(batch, self.alphabet)).to(scores.device)
         # Torch's CTC has the right gradient only where each frame sums to 1, so the rest is added apart.
         allowed = scores.logsumexp(1)
@@ -87,7 +87,7 @@ class Network(nn.Module):
         gathered = scores.index_select(
             0, torch.from_numpy(np.concatenate(frames, axis=None)).to(scores.device)
         )
-        for group, padded in zip(groups, gathered.split([each.size for each in frames]), strict=True):
+        for group, padded in zip(groups, torch.split(gathered, [each.size for each in frames]), strict=True):
             labels = [batch.labels[i] for i in group]
             total = total + functional.ctc_loss(
                 padded.view(-1, len(group), scores.shape[1]),

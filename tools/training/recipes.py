@@ -15,13 +15,11 @@ from penstream.tools.training.batches import distorted, pack
 from penstream.tools.training.examples import Example, Source, by_writer, mixture
 from penstream.tools.training.export import to_model, to_network
 from penstream.tools.training.network import Network
-from penstream.tools.training.trainer import Progress, train
+from penstream.tools.training.trainer import ADAPTING_RATE, FRESH_RATE, Progress, train
 
 # Takes a run's name, its number of steps and its progress, and runs it to the end.
 Watcher = Callable[[str, int, Iterator[Progress]], None]
 Dev = Mapping[str, Sequence[Example]]
-
-FRESH_RATE, ADAPTING_RATE = 3e-3, 1e-3
 
 
 def fit(

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from rapidfuzz.distance import Levenshtein
 
 from penstream.daemon.recognition.features import Features
 from penstream.tools.training.batches import Batch, distorted, pack
 from penstream.tools.training.examples import Example, Source
 from penstream.tools.training.network import Network
+from penstream.tools.training.scoring import character_error
 
 SAVE_EVERY_S = 60
-REPORTS = 10
+FRESH_RATE, ADAPTING_RATE = 3e-3, 1e-3
 WARM_UP_STEPS = 100
 DECAYING_SHARE = 0.7
 WEIGHT_DECAY = 0.05
@@ -25,7 +25,7 @@ WEIGHT_DECAY = 0.05
 class Progress(NamedTuple):
     step: int
     loss: float
-    dev_errors: dict[str, float] | None  # greedy character error of each dev set, ten times a run
+    dev_errors: dict[str, float] | None  # greedy character error of each dev set, now and then
 
 
 def train(
@@ -34,7 +34,8 @@ def train(
     steps: int,
     checkpoint: Path,
     dev: Mapping[str, Sequence[Example]],
-    rate: float = 3e-3,
+    rate: float = FRESH_RATE,
+    reports: int = 10,
 ) -> Iterator[Progress]:
     """A step's batch depends only on its number, so a resumed run ends like an unbroken one."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -70,7 +71,7 @@ def train(
             torch.save([step, *(part.state_dict() for part in parts)], checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
             saved_s = time.monotonic()
-        reporting = step * REPORTS // steps > (step - 1) * REPORTS // steps
+        reporting = step * reports // steps > (step - 1) * reports // steps
         errors = (
             {name: greedy_error(network, each) for name, each in dev_batches.items()} if reporting else None
         )
@@ -89,11 +90,10 @@ def _has_bfloat16(device: str) -> bool:
 
 @torch.no_grad()
 def greedy_error(network: Network, batches: Sequence[Batch]) -> float:
-    edits = total = 0
+    texts = []
     for batch in batches:
         best = network.eval()(batch).argmax(1).tolist()
-        for (start, length), label in zip(batch.spans, batch.labels, strict=True):
+        for start, length in batch.spans:
             classes = [each for each, _ in itertools.groupby(best[start : start + length]) if each]
-            edits += Levenshtein.distance("".join(network.alphabet[each - 1] for each in classes), label)
-            total += len(label)
-    return edits / max(total, 1)
+            texts.append("".join(network.alphabet[each - 1] for each in classes))
+    return character_error([label for batch in batches for label in batch.labels], texts)

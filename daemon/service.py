@@ -31,7 +31,7 @@ def run(load_config: Callable[[], Config]) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold ink
     config = load_config()
     with claim_folder(config):
-        log.info("preparing the recogniser; the first start compiles it, which takes about a minute")
+        log.info("preparing the recogniser; the first start compiles it, which can take a minute")
         notify("STATUS=Preparing the recogniser")
         language = configured_language(config)
         sys.setswitchinterval(THREAD_TURN_S)

@@ -74,9 +74,7 @@ def run_demo(text: str, speed: float) -> None:
     screen = Screen(strokes, min(console.width, 100) - 4)
     console.print("An emulated Neo pen writes to the real daemon over a pty.")
     console.print("The ink is drawn by penstream's own code: it is no one's handwriting.")
-    console.print(
-        "Starting the daemon. The first start compiles it, which takes about a minute.", style="dim"
-    )
+    console.print("Starting the daemon. The first start compiles it, which can take a minute.", style="dim")
     with (
         PtyPen(NeoEmulator()) as pen,
         Daemon({"demo": pen.url}) as daemon,

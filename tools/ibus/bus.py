@@ -24,7 +24,7 @@ class Port:
     """IBus asks for a new engine each time that the user selects ours. One serves, at the newest path."""
 
     def __init__(self, bus: MessageBus, client: AsyncClient, lang: str | None) -> None:
-        self.engine = Engine(client, self._emit, lang)
+        self._engine = Engine(client, self._emit, lang)
         self._bus = bus
         self._creations = 0
         bus.add_message_handler(self._answer)
@@ -32,6 +32,12 @@ class Port:
     @property
     def _path(self) -> str:
         return f"{ENGINE_PATH}{self._creations}"
+
+    async def follow(self, client: AsyncClient) -> None:
+        async for event in client:
+            self._engine.take(event)
+            # dbus-fast drops its connection when the socket fills, so never run ahead of IBus.
+            await _call(self._bus, "Ping", "v", Variant("b", True))
 
     def _emit(self, name: str, signature: str, *arguments: object) -> None:
         self._bus.send(Message.new_signal(self._path, f"{IBUS}.Engine", name, signature, list(arguments)))
@@ -47,7 +53,7 @@ class Port:
         )
 
     def _carry_out(self, call: Message) -> tuple[str, list[object]]:
-        engine = self.engine
+        engine = self._engine
         match call.member, call.body:
             case "GetAll", _:
                 return "a{sv}", [FEATURES]
@@ -82,7 +88,7 @@ async def serve(address: Address, lang: str | None, select: bool) -> None:
             f"cannot reach IBus: is ibus-daemon running in this session? ({error})"
         ) from error
     async with AsyncClient(address, wait=True, name=f"ibus-{os.getuid()}") as client:
-        following = asyncio.create_task(Port(bus, client, lang).engine.follow())
+        following = asyncio.create_task(Port(bus, client, lang).follow(client))
         await _call(bus, "RegisterComponent", "v", objects.component())
         if select:
             await _call(bus, "SetGlobalEngine", "s", objects.ENGINE_NAME)

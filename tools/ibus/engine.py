@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from typing import Any
 
 from penstream.protocols.messages import Text
@@ -30,7 +29,8 @@ class Engine:
     def __init__(self, client: AsyncClient, emit: Emit, lang: str | None) -> None:
         self._client = client
         self._emit = emit
-        self._lang = lang  # None until the daemon has said which it reads
+        self._lang = lang  # None until the user chooses one
+        self._configured_lang = ""
         self._field: Field | None = None
         self._path = ""
         # IBus tells us a content type or a field's text only when it differs from the last, so we remember.
@@ -103,17 +103,11 @@ class Engine:
 
     # The daemon's side.
 
-    async def follow(self) -> None:
-        async for event in self._client:
-            if event["kind"] == "online" and not self._lang:
-                with suppress(Unreachable):
-                    self._lang = (await self._client.request("status"))["lang"]
-                    self._show_panel()
-            self._on_event(event)
-
-    def _on_event(self, event: Event) -> None:
+    def take(self, event: Event) -> None:
         field = self._field
-        if event["kind"] == "status":
+        if event["kind"] == "online":
+            self._send(self._learn_language())
+        elif event["kind"] == "status":
             if event["writing"] is not None and self._writing.get(event["pen"]) != event["writing"]:
                 self._writing[event["pen"]] = event["writing"]
                 self._show_panel()
@@ -133,6 +127,10 @@ class Engine:
         elif event["kind"] == "cancel":
             self._show_preedit("")
             self._offer(None)
+
+    async def _learn_language(self) -> None:
+        self._configured_lang = (await self._client.request("status"))["lang"]
+        self._show_panel()
 
     def _enter(self, before: str) -> None:
         self._field = Field(*self._content_type, before)
@@ -185,7 +183,7 @@ class Engine:
         self._emit("UpdateLookupTable", "vb", objects.lookup_table(texts), len(texts) > 1)
 
     def _show_panel(self) -> None:
-        lang = self._lang or ""
+        lang = self._lang or self._configured_lang
         choices = (
             panel_property(key, PropertyType.RADIO, name, is_on=key == lang)
             for key, name in LANGUAGE_NAMES.items()

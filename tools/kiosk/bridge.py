@@ -28,7 +28,6 @@ class _Focus(BaseModel):
     charset: str | None = None
     single: bool = False
     private: bool = False
-    preceding: str = ""
 
 
 class Bridge:
@@ -73,18 +72,16 @@ class Bridge:
             await self._send({"kind": "error", "error": str(error)})
 
     async def _focus(self, focus: _Focus) -> None:
-        settings = Settings(context=self._prefix + focus.context, private=focus.private, single=focus.single)
-        settings |= Settings(charset=focus.charset, preceding=focus.preceding, lexicon=None)
-        if focus.lang:
-            settings["lang"] = focus.lang
+        field = Settings(context=self._prefix + focus.context, private=focus.private)
+        # First, so that nothing goes to the last field while the hints load, or if they are refused.
+        await self._client.lease(**field)
+        hints: Any = focus.model_dump(include={"lang", "charset", "single"}, exclude_defaults=True)
         if focus.lexicon:
-            # At once, for what is written while the list loads is not the last field's.
-            await self._client.lease(private=focus.private)
             path = self._lexicons / f"{focus.lexicon}.txt"
             if not path.is_file():
                 raise PenstreamError(f"there is no lexicon named {focus.lexicon}")
-            settings["lexicon"] = await asyncio.to_thread(read_lexicon, path)
-        await self._client.lease(**settings)
+            hints["lexicon"] = await asyncio.to_thread(read_lexicon, path)
+        await self._client.lease(**field, **hints)
         await self._send({"kind": "focused", "context": focus.context})
 
     async def _forward(self) -> None:

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from penstream.protocols.ink import XY
 from penstream.tools.drawing import draw_text
+from penstream.tools.emulators.evdev import EvdevEmulator, FifoPen
 from penstream.tools.emulators.neo import NeoEmulator
 from penstream.tools.emulators.pty import PtyPen
 from penstream.tools.rig import Daemon, wait_until
@@ -61,11 +63,22 @@ def engine(desktop, setup):
 def writer(setup, engine):
     with setup[1].subscribe(ink=True) as watcher:
         watcher.request("clear")
+        watcher.lease()  # or the lease that the last test's engine left would pass for this one's
         yield Writer(setup[0], watcher)
 
 
 def lower(strokes, mm):
     return [stroke + np.array([0, 0, mm, 0]) for stroke in strokes]
+
+
+def scribble_over(strokes):
+    points = np.concatenate(strokes)[:, XY]
+    (left, top), (right, bottom) = points.min(axis=0) - 1, points.max(axis=0) + 1
+    along = np.linspace(0, 1, 300)
+    across = np.abs(along * 12 % 2 - 1)
+    return np.column_stack(
+        [3000 * along, left + (right - left) * across, top + (bottom - top) * along, along * 0 + 0.5]
+    )
 
 
 def test_words_are_shown_then_typed_with_spaces_and_no_new_line(desktop, writer):
@@ -80,26 +93,28 @@ def test_words_are_shown_then_typed_with_spaces_and_no_new_line(desktop, writer)
     assert field.call("ProcessKeyEvent", "uuu", ord("a"), 30, 0) == [False]
 
 
-def test_a_late_dot_corrects_the_word(desktop, writer):
+def test_ink_that_continues_a_word_corrects_it_and_a_scribble_deletes_it(desktop, writer):
     field = desktop.new_field()
     writer.focus(field)
-    *body, dot = draw_text(WORD)
-    writer.write(body)
+    begun, rest = draw_text(WORD)[:1], draw_text(WORD)[1:]
+    writer.write(begun)
     assert wait_until(lambda: field.text) != WORD
-    writer.write([dot])
+    writer.write(rest)
     wait_until(lambda: field.text == WORD)
+    writer.write([scribble_over(draw_text(WORD))])
+    wait_until(lambda: field.text == "")
 
 
 def test_an_alternative_that_the_user_chose_stays(desktop, writer):
     field = desktop.new_field()
     writer.focus(field)
-    *body, dot = draw_text(WORD)
-    writer.write(body)
+    begun, rest = draw_text(WORD)[:1], draw_text(WORD)[1:]
+    writer.write(begun)
     wait_until(lambda: field.text)
     index, chosen = next(each for each in enumerate(field.candidates) if each[1] not in (field.text, WORD))
     desktop.click_candidate(index)
     wait_until(lambda: field.text == chosen)
-    writer.write([dot])
+    writer.write(rest)
     writer.write(lower(draw_text(OTHER), 40))
     wait_until(lambda: field.text == f"{chosen} {OTHER}")
 
@@ -147,6 +162,24 @@ def test_a_password_reaches_only_its_field_even_if_the_engine_is_killed(desktop,
         writer.watcher.wait_for("status", muted=False)
 
 
+def test_the_panel_shows_and_switches_the_writing_mode(desktop, tmp_path):
+    def is_shown_on():
+        *_, is_visible, state, _, _ = field.properties.get("writing", [None] * 4)
+        return bool(state) if is_visible else None
+
+    with (
+        FifoPen(EvdevEmulator(), tmp_path / "event0") as tablet,
+        Daemon({"tablet": f"evdev://{tablet.path}"}) as daemon,
+        desktop.engine(daemon),
+    ):
+        field = desktop.new_field()
+        field.focus()
+        wait_until(lambda: is_shown_on() is False)
+        field.call("PropertyActivate", "su", "writing", 1)
+        wait_until(is_shown_on)
+        field.call("FocusOut")
+
+
 @pytest.fixture
 def gtk_entry(desktop, writer):
     """The process of a real GTK entry, with the texts that it has held."""
@@ -187,16 +220,16 @@ def test_real_handwriting_is_typed_into_a_gtk_entry(gtk_entry, writer, real_word
 
 
 def test_a_gtk_entry_is_corrected_only_while_it_holds_our_text(gtk_entry, writer):
-    *body, dot = draw_text(WORD)
-    writer.write(body)
+    begun, rest = draw_text(WORD)[:1], draw_text(WORD)[1:]
+    writer.write(begun)
     wait_until(lambda: gtk_entry.texts[-1])
-    writer.write([dot])
+    writer.write(rest)
     wait_until(lambda: gtk_entry.texts[-1] == WORD)
-    writer.write(lower(body, 40))
+    writer.write(lower(begun, 40))
     wait_until(lambda: " " in gtk_entry.texts[-1])
     print("their own text", file=gtk_entry.stdin, flush=True)
     wait_until(lambda: gtk_entry.texts[-1] == "their own text")
-    writer.write(lower([dot], 40))
+    writer.write(lower(rest, 40))
     wait_until(lambda: gtk_entry.texts.count("their own text") > 1)
     writer.write(lower(draw_text(OTHER), 80))
     wait_until(lambda: gtk_entry.texts[-1].endswith(OTHER))

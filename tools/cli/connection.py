@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from penstream.protocols.errors import PenstreamError
+
 if TYPE_CHECKING:
     from penstream.tools.client import Address
 
-ANSWER_S = 3.0
+ANSWER_MS = 3000
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 socket_dir_option = click.option(
@@ -35,7 +37,7 @@ def address_options(command: Callable[..., None]) -> Callable[..., None]:
         server_key: Path | None,
         **options: Any,
     ) -> None:
-        from penstream.tools.client import Remote
+        from penstream.daemon.addresses import Remote
 
         if not connect:
             return command(address=socket_dir, **options)
@@ -48,12 +50,18 @@ def address_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def ask(address: "Address", op: str) -> dict[str, Any]:
-    import asyncio
+    """One request that cannot be refused. It does without the client, whose asyncio is slow to import."""
+    import msgpack
+    import zmq
 
-    from penstream.tools.client import Control
+    from penstream.daemon.addresses import resolve
 
-    async def request() -> dict[str, Any]:
-        async with Control(address, timeout_s=ANSWER_S) as control:
-            return await control.request(op)
-
-    return asyncio.run(request())
+    daemon = resolve(address)
+    with zmq.Context() as context, context.socket(zmq.REQ) as socket:
+        socket.linger = 0
+        daemon.connect(socket, "control")
+        socket.send(msgpack.packb({"op": op}))
+        if not socket.poll(ANSWER_MS):
+            raise PenstreamError(daemon.explain_silence())
+        reply: dict[str, Any] = msgpack.unpackb(socket.recv())
+    return reply

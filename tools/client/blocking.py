@@ -5,7 +5,7 @@ import threading
 from collections.abc import Coroutine
 from typing import Any, Self, TypeVar, Unpack
 
-from penstream.tools.client.address import Address
+from penstream.daemon.addresses import Address
 from penstream.tools.client.subscriber import AsyncClient, Event, Settings
 
 T = TypeVar("T")

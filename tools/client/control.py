@@ -11,8 +11,8 @@ import msgpack
 import zmq
 import zmq.asyncio
 
+from penstream.daemon.addresses import Address, resolve
 from penstream.protocols.errors import PenstreamError
-from penstream.tools.client.address import Address, resolve
 
 SLOW_OPS = ("lease", "recognize")  # they may have to build a word list first
 SLOW_TIMEOUT_S = 300.0

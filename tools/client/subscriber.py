@@ -10,8 +10,8 @@ import msgpack
 import zmq
 import zmq.asyncio
 
+from penstream.daemon.addresses import Address
 from penstream.protocols.messages import Message, SegmentFields
-from penstream.tools.client.address import Address
 from penstream.tools.client.control import Control, Refused, Unreachable
 
 HEARTBEAT_S = 1.0

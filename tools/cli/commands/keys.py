@@ -9,7 +9,10 @@ from penstream.protocols.errors import PenstreamError
 @click.command()
 @click.argument("name", type=click.Path(path_type=Path))
 def command(name: Path) -> None:
-    """Make a pair of keys for TCP: NAME.key to hand out, and NAME.key_secret to keep."""
+    """Make a pair of keys for TCP.
+
+    NAME.key is to hand out, and NAME.key_secret to keep.
+    """
     from zmq.auth import create_certificates
 
     for suffix in (".key", ".key_secret"):

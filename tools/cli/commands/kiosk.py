@@ -33,7 +33,7 @@ def command(
     idle: float,
     token_file: Path | None,
 ) -> None:
-    """Serve a page to write on, and bring handwriting to a kiosk's forms."""
+    """Serve a page to write on, or a kiosk's own forms."""
     import platformdirs
     from aiohttp import web
 

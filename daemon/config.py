@@ -1,10 +1,13 @@
 """The daemon's settings: a TOML file, with the command line over it. See docs/configuration.md."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
+from urllib.parse import quote
 
 import platformdirs
 from pydantic import (
@@ -21,20 +24,23 @@ from pydantic import (
 from penstream.daemon.addresses import own_socket_dir
 from penstream.daemon.validation import validate
 from penstream.protocols.errors import PenstreamError
-from penstream.protocols.pens.config import PenConfig, parse_pen
+from penstream.protocols.pens.config import REPLAY, PenConfig, parse_pen
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return Path(info.context or "", path.expanduser())
 
 
-def _parse_pen(table: object) -> PenConfig:
+def _parse_pen(table: object, info: ValidationInfo) -> PenConfig:
     if not isinstance(table, dict) or not isinstance(table.get("url"), str):
         raise ValueError("a pen is a [[pen]] table with a url")
     try:
-        return parse_pen(**table)
+        pen = parse_pen(**table)
     except PenstreamError as error:
         raise ValueError(str(error)) from error
+    return (
+        replace(pen, target=str(_beside_config(Path(pen.target), info))) if pen.transport == REPLAY else pen
+    )
 
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
@@ -77,8 +83,9 @@ class Config(_Table):
 
     @model_validator(mode="after")
     def _tell_pens_apart(self) -> Self:
-        for field in ("name", "target"):
-            for value, count in Counter(getattr(pen, field) for pen in self.pens).items():
+        devices = [pen for pen in self.pens if pen.transport != REPLAY]
+        for field, pens in (("name", self.pens), ("target", devices)):
+            for value, count in Counter(getattr(pen, field) for pen in pens).items():
                 if count > 1:
                     raise ValueError(f"{count} pens share the {field} {value!r}")
         return self
@@ -100,9 +107,14 @@ def load_config(path: Path | None = None, pen_urls: Sequence[str] = (), **overri
     if pen_urls:
         validate(Config, table, f"{path}: ", folder)
         listed = {pen["url"]: pen for pen in table.get("pen", [])}
-        table["pen"] = [listed.get(url, {"url": url}) for url in pen_urls]
+        table["pen"] = [listed.get(url, {"url": _from_here(url)}) for url in pen_urls]
     table |= {key: value for key, value in overrides.items() if value is not None}
     return validate(Config, table, f"{path}: " if path and not pen_urls else "", folder)
+
+
+def _from_here(url: str) -> str:
+    """A file on the command line is not beside the config."""
+    return re.sub(f"(?i)^{REPLAY}:(//)?(?![/~])", f"{REPLAY}:{quote(bytes(Path.cwd()))}/", url)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -129,7 +129,7 @@ class Control:
         for pen in pens:
             self._hub.device(pen.name).driver.set_writing(request.on)
 
-    async def _tap(self, request: rq.Tap, client: Holder) -> None:
+    async def _tap(self, request: rq.Tap, client: Holder) -> Reply:
         key = client, self._hub.device(request.pen)
 
         def close() -> None:
@@ -140,6 +140,7 @@ class Control:
             close()
         elif key not in self._taps:
             self._taps[key] = Tap(key[1], client, self._hub.publisher, close)
+        return {"decoding": key[1].config.decoding, "pause_ms": self._hub.config.pause_ms}
 
     async def _feed(self, request: rq.Feed, client: Holder) -> None:
         self._hub.fed_pen(request.pen).feed(request.points, request.lift)

@@ -9,8 +9,10 @@ from penstream.daemon.publisher import Publisher
 from penstream.daemon.recognition.language import Language, prepare
 from penstream.daemon.recognition.lexicon import read_lexicon
 from penstream.daemon.recognition.stored import warm_up
+from penstream.daemon.replay import ReplayedPen
 from penstream.daemon.sources import Device, FedPen, Source
 from penstream.protocols.errors import PenstreamError
+from penstream.protocols.pens.config import REPLAY
 from penstream.protocols.reading import Hints
 
 MAX_FED_PENS = 256
@@ -42,7 +44,7 @@ class Hub:
 
     def device(self, name: str) -> Device:
         if not isinstance(pen := self.pen(name), Device):
-            raise PenstreamError(f"{name} is fed by a client, and is no device")
+            raise PenstreamError(f"{name} is fed by a client or a file, and is no device")
         return pen
 
     def fed_pen(self, name: str) -> FedPen:
@@ -69,8 +71,8 @@ class Hub:
         self.config, self.language = config, language
         names = {pen.name for pen in config.pens}
         for pen in list(self.pens.values()):
-            if isinstance(pen, Device):
-                stays = pen.driver.config in config.pens and pen.status()["state"] != "failed"
+            if isinstance(pen, Device | ReplayedPen):
+                stays = pen.config in config.pens and pen.status()["state"] != "failed"
             else:
                 stays = pen.name not in names
             if not stays:
@@ -85,8 +87,13 @@ class Hub:
 
     def _connect_devices(self) -> None:
         for pen in self.config.pens:
-            if pen.name not in self.pens:
-                self.pens[pen.name] = Device(pen, self.publisher, self._settings(pen.name), self.config)
+            if pen.name in self.pens:
+                continue
+            settings = self._settings(pen.name)
+            if pen.transport == REPLAY:
+                self.pens[pen.name] = ReplayedPen(pen, self, settings)
+            else:
+                self.pens[pen.name] = Device(pen, self.publisher, settings, self.config)
 
     def _settings(self, pen: str) -> Settings:
         return self.leases.settings(pen, self.language)

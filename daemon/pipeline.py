@@ -1,6 +1,6 @@
 """One pen's way from its ring to the sockets.
 
-The driver puts samples in the ring and calls `wake`. `_drain` takes them out, `_draw` shows them to the
+The driver puts samples in the ring and calls `wake`. `drain` takes them out, `_draw` shows them to the
 segmenter, and what it reads goes to the publisher. Time-outs, requests and settings are marks in the same
 ring, so the text depends on nothing but what the ring held.
 """
@@ -85,9 +85,10 @@ class Pipeline:
     def _schedule(self) -> None:
         if not self._is_awake:
             self._is_awake = True
-            self._loop.call_soon(self._drain)
+            self._loop.call_soon(self.drain)
 
-    def _drain(self) -> None:
+    def drain(self) -> None:
+        """Take one slice of the ring, now."""
         self._is_awake = False
         self._take(SLICE_SAMPLES)
         if len(self._ring):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import zmq
@@ -21,7 +22,8 @@ class Publisher:
         self.run = run
         self.histories: defaultdict[str, History] = defaultdict(History)
         self._sockets = sockets
-        _watch_subscriptions(sockets.text)
+        self.has_subscriber = asyncio.Event()  # to the text, at any time so far
+        _watch_subscriptions(sockets.text, self.has_subscriber.set)
         self._ink_topics = _watch_subscriptions(sockets.ink)
 
     def close(self) -> None:
@@ -92,7 +94,9 @@ def _publish(socket: zmq.Socket[bytes], message: dict[str, Any]) -> None:
     socket.send(body)
 
 
-def _watch_subscriptions(socket: zmq.Socket[bytes]) -> set[bytes]:
+def _watch_subscriptions(
+    socket: zmq.Socket[bytes], on_change: Callable[[], None] = lambda: None
+) -> set[bytes]:
     """The topics that have a subscriber, kept up to date. An XPUB sends its welcome only while it is read."""
     topics: set[bytes] = set()
 
@@ -100,6 +104,7 @@ def _watch_subscriptions(socket: zmq.Socket[bytes]) -> set[bytes]:
         while socket.poll(0):
             change = socket.recv()
             (topics.add if change.startswith(b"\x01") else topics.discard)(change[1:])
+            on_change()
 
     asyncio.get_running_loop().add_reader(socket.fileno(), read)
     read()

@@ -88,7 +88,7 @@ class Source:
 
 class Device(Source):
     def __init__(self, pen: PenConfig, publisher: Publisher, settings: Settings, config: Config) -> None:
-        self.url = pen.url
+        self.url, self.config = pen.url, pen
         self.driver = Pen(pen, lambda: self.pipeline.wake(), self._report, config.state_dir)
         super().__init__(pen.name, self.driver.ring, publisher, settings, config)
         self._task = asyncio.create_task(self._run())

@@ -1,16 +1,14 @@
 """From a pen's traffic to its ring and status. It has no clock or I/O, so a replay can drive it too."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from penstream.drivers.ring import Ring
 from penstream.protocols.pens import events as ev
-from penstream.protocols.pens.codecs import CODECS
 from penstream.protocols.pens.config import PenConfig
-from penstream.protocols.pens.strokes import StrokeMender
-from penstream.protocols.pens.traffic import MAIN, Traffic
+from penstream.protocols.pens.decoder import Decoder
+from penstream.protocols.pens.traffic import Traffic
 
 
 @dataclass(frozen=True)
@@ -18,10 +16,11 @@ class Status:
     """`cause` says in words why the pen is not connected, or what troubles it while it is.
 
     `lost` counts reports lost on the way here, `dropped` samples that found the ring full, and `unreadable`
-    images that the pen could not read. `writing` is None for a pen that has no writing mode.
+    images that the pen could not read. `writing` is None for a pen that has no writing mode. Only a replay
+    is ever `ended`.
     """
 
-    state: Literal["waiting", "connected", "failed"] = "waiting"
+    state: Literal["waiting", "connected", "failed", "ended"] = "waiting"
     cause: str | None = None
     model: str | None = None
     identity: str | None = None
@@ -42,38 +41,33 @@ class Feed:
         on_ink: Callable[[], object],
         on_status: Callable[[Status], object],
     ) -> None:
-        self.config = config
+        self.decoder = Decoder(config)
         self.ring = ring
         self.status = Status()
-        self.codec = CODECS[config.codec](config)
         self._on_ink = on_ink
         self._on_status = on_status
-        self._mender = StrokeMender(self.codec.silence_ms)
-        self._sensor: ev.Ready | None = None
         self._page: ev.Page | None = None
 
     @property
     def deadline_ms(self) -> float:
         """When the next `tick` is due."""
-        return min(self.codec.deadline_ms, self._mender.deadline_ms)
+        return self.decoder.deadline_ms
 
     def handle(self, traffic: Traffic) -> list[ev.Command]:
         """Take in one piece of traffic, and return what the holder of the link should do."""
         commands: list[ev.Command] = []
         waiting = len(self.ring)
-        for event in self._decode(traffic):
-            if not isinstance(event, ev.InkEvent):
+        for event in self.decoder.decode(traffic):
+            if isinstance(event, ev.InkEvent):
+                self._store(event)
+            else:
                 self._note(event)
                 commands += [event] if isinstance(event, ev.Command) else []
-            elif self._sensor:
-                for mended in self._mender.push(event, traffic.t_ms):
-                    self._store(mended, self._sensor)
         if len(self.ring) != waiting:
             self._on_ink()
         if self.ring.dropped != self.status.dropped:
             self.report(dropped=self.ring.dropped)
         if traffic.kind == "close":
-            self._sensor = None
             self.report(state="waiting", cause=traffic.data.decode(errors="replace") or None)
         return commands
 
@@ -83,28 +77,9 @@ class Feed:
             self.status = status
             self._on_status(status)
 
-    def _decode(self, traffic: Traffic) -> list[ev.Event]:
-        kind, now_ms, data, channel = traffic
-        match kind:
-            case "in":
-                return (self.codec.receive if channel == MAIN else self.codec.receive_side)(data, now_ms)
-            case "open":
-                self.codec = CODECS[self.config.codec](self.config)
-                return [ev.Lift(), *self.codec.start(now_ms)]
-            case "tick":
-                is_over = now_ms >= self._mender.deadline_ms
-                return [ev.Lift()] * is_over + self.codec.expire(now_ms)
-            case "writing":
-                return self.codec.set_writing(bool(data))
-            case "close":
-                self.codec.deadline_ms = math.inf
-                return [ev.Lift()]
-        return []
-
-    def _store(self, event: ev.InkEvent, sensor: ev.Ready) -> None:
+    def _store(self, event: ev.InkEvent) -> None:
         if isinstance(event, ev.Sample):
-            rotation = sensor.rotation if self.config.rotation is None else self.config.rotation
-            self.ring.put(_upright(event, sensor, rotation) if rotation else event)
+            self.ring.put(event)
         elif isinstance(event, ev.Lift):
             self.ring.lift()
             if self.status.cause:
@@ -116,7 +91,6 @@ class Feed:
     def _note(self, event: ev.Event) -> None:
         match event:
             case ev.Ready():
-                self._sensor = event
                 self.report(state="connected", cause=None, model=event.model, keeps_ink=event.keeps_ink)
             case ev.Identified(identity):
                 self.report(identity=identity)
@@ -130,10 +104,3 @@ class Feed:
                 self.report(unreadable=self.status.unreadable + 1)
             case ev.Notice(text):
                 self.report(cause=text)
-
-
-def _upright(sample: ev.Sample, sensor: ev.Ready, rotation: int) -> ev.Sample:
-    t_ms, x, y, pressure = sample
-    from_right, from_bottom = sensor.width_mm - x, sensor.height_mm - y
-    x, y = {90: (from_bottom, x), 180: (from_right, from_bottom), 270: (y, from_right)}[rotation]
-    return ev.Sample(t_ms, x, y, pressure)

@@ -89,8 +89,8 @@ class Pen:
         if self._opening and self.status.writing is not None:
             tap(Traffic("writing", now_ms(), b"1" * self.status.writing))
         self._taps.append(tap)
-        if self.status.state == "connected" and self._feed.codec.refresh:
-            self._commands.put_nowait(ev.Send(self._feed.codec.refresh))
+        if self.status.state == "connected" and self._feed.decoder.codec.refresh:
+            self._commands.put_nowait(ev.Send(self._feed.decoder.codec.refresh))
         return lambda: self._taps.remove(tap)
 
     async def _try(self) -> LinkError:
@@ -130,7 +130,7 @@ class Pen:
         if self.config.codec == "smartpad":
             if not (host_id := self._memories.load(self.config.target).host_id):
                 raise LinkError(smartpad.not_registered(self.config.url))
-            self._feed.config = replace(self.config, host_id=bytes.fromhex(host_id))
+            self._feed.decoder.config = replace(self.config, host_id=bytes.fromhex(host_id))
 
     async def _obey(self, command: ev.Command, link: Link) -> None:
         match command:
@@ -159,7 +159,7 @@ class Pen:
                 raise LinkError(cause, final)
 
     async def _say_farewell(self, link: Link) -> None:
-        if farewell := self._feed.codec.farewell:
+        if farewell := self._feed.decoder.codec.farewell:
             with suppress(LinkError, OSError):
                 async with asyncio.timeout(FAREWELL_S):
                     await self._obey(ev.Send(farewell), link)

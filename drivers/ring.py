@@ -21,7 +21,7 @@ class Ring:
         self._marks: deque[tuple[int, object]] = deque()
         self._written = 0
         self._read = 0
-        self._is_down = False
+        self.is_down = False
 
     def __len__(self) -> int:
         return self._written - self._read + len(self._marks)
@@ -37,12 +37,12 @@ class Ring:
             return
         self._rows[self._written % len(self._rows)] = sample
         self._written += 1
-        self._is_down = True
+        self.is_down = True
 
     def lift(self) -> None:
         """Mark a `Lift`, if a stroke is open."""
-        if self._is_down:
-            self._is_down = False
+        if self.is_down:
+            self.is_down = False
             self.mark(Lift())
 
     def mark(self, mark: object) -> None:

@@ -57,7 +57,7 @@ class Cancel(SegmentFields):
 class Status(Envelope):
     kind: Literal["status"]
     url: str | None  # None for a pen that a client feeds
-    state: str  # waiting, connected or failed
+    state: str  # waiting, connected, failed, or for a replay ended
     cause: str | None
     model: str | None
     identity: str | None
@@ -69,6 +69,7 @@ class Status(Envelope):
     dropped: int
     unreadable: int
     muted: bool
+    delay_ms: NotRequired[float]  # of a replay
     after: int  # the pen's latest seq
 
 

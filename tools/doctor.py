@@ -20,7 +20,7 @@ from penstream.drivers.discovery import wired_pens
 from penstream.drivers.evdev import UDEV_REMEDY
 from penstream.drivers.memory import Memories
 from penstream.protocols.errors import PenstreamError
-from penstream.protocols.pens.config import PenConfig, parse_pen
+from penstream.protocols.pens.config import REPLAY, PenConfig, parse_pen
 from penstream.protocols.pens.devices import DEVICES
 from penstream.protocols.pens.smartpad import not_registered
 
@@ -48,6 +48,8 @@ def examine(config_path: Path | None, pen_urls: Sequence[str]) -> Iterator[Findi
     for pen in config.pens:
         if pen.transport in ("serial", "evdev"):
             yield _node(pen)
+        elif pen.transport == REPLAY and not os.access(pen.target, os.R_OK):
+            yield "problem", f"{pen.name}: {pen.target} is missing or unreadable: correct the pen's URL"
     yield from _remembered(config.pens, memories)
     yield asyncio.run(_bluez(is_needed=any(pen.transport in ("ble", "rfcomm") for pen in config.pens)))
     yield _model(config)

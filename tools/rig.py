@@ -47,6 +47,7 @@ class Daemon:
 
     def configure(self, pens: Mapping[str, str] = {}, **settings: object) -> None:
         """Write the config file, for the next start or reload."""
+        self.pens, self.settings = pens, settings
         tables = [{"name": name, "url": url} for name, url in pens.items()]
         settings = {"socket_dir": self.socket_dir, "state_dir": "state", "pen": tables, **settings}
         self.config.write_text("".join(f"{key} = {_toml(value)}\n" for key, value in settings.items()))

@@ -17,30 +17,19 @@ from penstream.daemon.recognition.spelling import ZWNJ, in_language, plain
 from penstream.daemon.recognition.trie import ROOT, Trie, build_trie
 from penstream.daemon.recognition.wordlist import no_words
 from penstream.protocols.errors import PenstreamError
+from penstream.protocols.formats.words import MAX_ENTRIES, read_words
 
-MAX_ENTRIES = 1_000_000
 MAX_ENTRY_LENGTH = 200
-MAX_FILE_BYTES = 64 << 20
 
 WIDTH, MARGIN = 48, 45.0
 MISSING_LETTER_NATS = 12.0
 
 
 def read_lexicon(path: Path) -> tuple[str, ...]:
-    """One entry a line, in UTF-8."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise PenstreamError(f"cannot read the lexicon {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise PenstreamError(f"the lexicon {path} is not UTF-8 text; save it as UTF-8") from error
-    if len(text) > MAX_FILE_BYTES:
-        raise PenstreamError(f"the lexicon {path} is over the limit of {MAX_FILE_BYTES >> 20} MB")
-    entries = tuple(filter(None, map(str.strip, text.splitlines())))
-    if not entries:
-        raise PenstreamError(f"the lexicon {path} holds no entry")
-    return entries
+        return read_words(path)
+    except PenstreamError as error:
+        raise PenstreamError(f"cannot use the lexicon {error}") from error
 
 
 class _Keys(dict[int, str]):

@@ -1,7 +1,8 @@
 """Which pen to use, and how: a URL and its options."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import parse_qsl, unquote
@@ -22,6 +23,9 @@ SCHEMES = (
     "line+serial",
     "evdev",
 )
+REPLAY = "replay"  # the scheme of a file in the place of a pen
+# The options that a codec or its ink depend on, which a recording keeps.
+DECODING = ("rotation", "offline_storage", "writing", "button", "per_mm", "baud")
 _SWITCH = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
 
 
@@ -43,6 +47,7 @@ class PenConfig:
     per_mm: float | None = None
     baud: int | None = None
     service: str | None = None
+    speed: float = 1.0
     # Not options. The id by which a smartpad knows this host, and whether to make it known first.
     host_id: bytes = field(default=bytes(6), repr=False)
     register: bool = False
@@ -52,6 +57,12 @@ class PenConfig:
         scheme = self.codec if self.codec == self.transport else f"{self.codec}+{self.transport}"
         return f"{scheme}://{self.target}"
 
+    @property
+    def decoding(self) -> dict[str, Any]:
+        """The codec and those of its options that are set. Nothing here is secret."""
+        options = {key: value for key in DECODING if (value := getattr(self, key)) != getattr(PenConfig, key)}
+        return {"codec": self.codec, **options}
+
 
 def parse_pen(url: str, **options: object) -> PenConfig:
     """Options come from the URL's query and from keywords, which win. One that is None is not set."""
@@ -59,22 +70,25 @@ def parse_pen(url: str, **options: object) -> PenConfig:
     scheme, _, target = address.partition(":")
     scheme, target = scheme.lower(), unquote(target.removeprefix("//"))
     given: dict[str, object] = {key.lower(): value for key, value in parse_qsl(query, keep_blank_values=True)}
-    if "password" in given or re.match("[^/]*@", target):
+    if "password" in given or (scheme != REPLAY and re.match("[^/]*@", target)):
         raise PenstreamError(
             "a pen URL must not hold a password: put it in the pen's part of the config file"
         )
-    if scheme not in SCHEMES or not target:
+    if scheme not in (*SCHEMES, REPLAY) or not target:
         schemes = ", ".join(f"{scheme}://" for scheme in SCHEMES)
         raise PenstreamError(
-            f"{address!r} is not a pen URL: one begins with {schemes} and then names the pen"
+            f"{address!r} is not a pen URL: one begins with {schemes} or replay: and then names the pen"
         )
     codec, _, transport = scheme.partition("+")
     if transport in ("ble", "rfcomm"):
         target = parse_identity(target)
     given |= {key: value for key, value in options.items() if value is not None}
-    values = {key: _option(address, key, value) for key, value in given.items()}
-    values.setdefault("name", "-".join(re.findall("[a-z0-9]+", f"{codec} {PurePath(target).name}".lower())))
-    return PenConfig(codec, transport or codec, target, **values)
+    name = "-".join(re.findall("[a-z0-9]+", f"{codec} {PurePath(target).name}".lower()))
+    return with_options(PenConfig(codec, transport or codec, target, name), given)
+
+
+def with_options(config: PenConfig, options: Mapping[str, object]) -> PenConfig:
+    return replace(config, **{key: _option(config.url, key, value) for key, value in options.items()})
 
 
 def parse_identity(text: str) -> str:
@@ -100,6 +114,7 @@ _OPTIONS: dict[str, tuple[str, str, Any]] = {
     "per_mm": (r"(?=.*[1-9])\d{1,6}(\.\d{1,20})?", "a number above 0", float),
     "baud": (r"[1-9]\d{1,6}", "a whole number of bits a second", int),
     "service": ("[ -~]+", "the name of a Bluetooth service", str),
+    "speed": (r"inf|(?=.*[1-9])\d{1,6}(\.\d{1,20})?", "a number above 0, or inf", float),
 }
 
 

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 MAIN, SIDE = 0, 1
+TrafficKind = Literal["open", "in", "out", "tick", "writing", "close"]
 
 
 class Traffic(NamedTuple):
@@ -11,7 +12,7 @@ class Traffic(NamedTuple):
     The side channel carries a smartpad's live data and an input device's description.
     """
 
-    kind: Literal["open", "in", "out", "tick", "writing", "close"]
+    kind: TrafficKind
     t_ms: float
     data: bytes = b""
     channel: int = MAIN

@@ -55,13 +55,13 @@ class InkFiles:
 
     def __init__(self, paths: Sequence[Path], rotate: float = 0.0) -> None:
         self._paths, self._rotate = paths, rotate
-        self._failed = False
+        self.failed: list[Path] = []
 
     def __enter__(self) -> Iterator["Ink"]:
         return self._read()
 
     def __exit__(self, kind: object, *_: object) -> None:
-        if self._failed and kind is None:
+        if self.failed and kind is None:
             raise click.exceptions.Exit(1)
 
     def _read(self) -> Iterator["Ink"]:
@@ -76,4 +76,4 @@ class InkFiles:
                     yield replace(ink, strokes=rotated(ink.strokes, self._rotate)) if self._rotate else ink
             except (PenstreamError, OSError) as error:
                 click.echo(f"Error: {error}", err=True)
-                self._failed = True
+                self.failed.append(path)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import ClassVar, Self
@@ -12,12 +12,13 @@ import numpy as np
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.ink import NOMINAL_LIFT_MS, T_MS, XY, Stroke
 from penstream.protocols.pens.traffic import MAIN
+from penstream.tools.emulators.faults import DISCONNECT, Faults, Report
 
 MARGIN_MM = 5.0
 MAX_STEP_MS = 250.0
 PATIENCE_S = 60.0
 
-Timed = Iterator[tuple[float, bytes]]
+Timed = Iterator[Report]
 
 
 @dataclass
@@ -109,15 +110,31 @@ class Player:
             if not self._changed.wait_for(lambda: self._is_linked and self.emulator.is_streaming, timeout_s):
                 raise PenstreamError(f"nothing has asked {self.url} for ink within {timeout_s:.0f} s")
 
-    def play(self, strokes: Sequence[Stroke], speed: float = 1.0) -> None:
+    def play(self, strokes: Sequence[Stroke], speed: float = 1.0, faults: Faults | None = None) -> None:
         """Wait for the host, then write the ink. A `speed` of `math.inf` never pauses."""
         self.wait_for_host()
-        start_s = time.monotonic()
-        timed = list(self.emulator.write(strokes, (start_s - self._rested_s) * 1000))
-        for due_s, together in groupby(timed, lambda report: (report[0] - timed[0][0]) / 1000 / speed):
-            time.sleep(max(start_s + due_s - time.monotonic(), 0))
-            self.send(*(report for _, report in together))
+        self.perform(
+            list(self.emulator.write(strokes, (time.monotonic() - self._rested_s) * 1000)), speed, faults
+        )
+
+    def perform(self, reports: Iterable[Report], speed: float = 1.0, faults: Faults | None = None) -> None:
+        """Send each report at its time."""
+        start_s, first_ms = time.monotonic(), None
+        timed = faults.spoil(reports) if faults else reports
+        for due_ms, together in groupby(timed, lambda report: report[0]):
+            first_ms = due_ms if first_ms is None else first_ms
+            time.sleep(max(start_s + (due_ms - first_ms) / 1000 / speed - time.monotonic(), 0))
+            sent = [data for _, data in together]
+            self.send(*filter(None, sent))
+            if DISCONNECT in sent:
+                self.reconnect()
+                start_s, first_ms = time.monotonic(), due_ms
         self._rested_s = time.monotonic()
+
+    def reconnect(self) -> None:
+        self.unplug()
+        self.plug()
+        self.wait_for_host()
 
     def send(self, *reports: bytes) -> None:
         """Put bytes where the pen puts its ink. Without a link they are lost."""

@@ -62,7 +62,7 @@ def test_a_lexicon_as_people_save_it(tmp_path):
     entries = read_lexicon(path)
     assert [read(text, lexicon=entries).text for text in ("بيروت", "دمشق", "بغداد")] == [
         "بيروت",
-        "ﺩﻣﺸﻖ",
+        "دمشق",
         "بَغْدَاد",
     ]
 

@@ -28,7 +28,7 @@ def command(address: "Address", as_json: bool) -> None:
         click.echo(json.dumps({"ok": False, "error": str(error), "pens": []}))
         raise SystemExit(NO_DAEMON) from None
     del status["id"]
-    status["ok"] = all(pen["state"] == "connected" and not pen["muted"] for pen in status["pens"])
+    status["ok"] = all(pen["state"] in ("connected", "ended") and not pen["muted"] for pen in status["pens"])
     if as_json:
         click.echo(json.dumps(status, ensure_ascii=False))
     else:

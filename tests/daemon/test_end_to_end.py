@@ -45,44 +45,62 @@ def without_long_gaps(strokes):
     return np.split(rows, np.cumsum([len(stroke) for stroke in strokes])[:-1])
 
 
+def subscribe(daemon, name, *topics):
+    socket = zmq.Context.instance().socket(zmq.SUB)
+    socket.rcvtimeo, socket.rcvhwm = 60_000, 0
+    for topic in ("welcome/", *topics):
+        socket.subscribe(topic)
+    socket.connect(f"ipc://{daemon.socket_dir}/{name}.sock")
+    socket.recv()
+    return socket
+
+
+def receive(socket):
+    return msgpack.unpackb(socket.recv_multipart()[1])
+
+
+def write_with_one_pen(daemon, name, pen, samples, speed):
+    """Each pen's sockets take only its own messages: a writer that is kept busy would make pauses."""
+    results, seq = {}, 0
+    with (
+        subscribe(daemon, "text", *(f"{kind}/{name}/" for kind in ("final", "revision", "cancel"))) as text,
+        subscribe(daemon, "ink", f"ink/{name}/") as ink,
+        zmq.Context.instance().socket(zmq.REQ) as control,
+    ):
+
+        def ask(op, **fields):
+            control.send(msgpack.packb({"op": op, "pen": name, **fields}))
+            return msgpack.unpackb(control.recv())
+
+        control.connect(f"ipc://{daemon.socket_dir}/control.sock")
+        for sample in samples:
+            pen.play(without_long_gaps(sample.strokes), speed)
+            for _ in sample.strokes:
+                while not receive(ink)["lifted"]:
+                    pass
+            ask("flush")
+            results[sample.id] = [receive(text) for _ in ask("since", seq=seq)["messages"]]
+            seq += len(results[sample.id])
+            ask("clear")
+    return results
+
+
 def write_all(samples, speed):
-    """The text events of each sample. Several pens share the work."""
+    """The finals, revisions and cancels of each sample. Several pens share the work."""
     with ExitStack() as stack:
-        pens = [stack.enter_context(PtyPen(NeoEmulator())) for _ in range(min(PENS, len(samples)))]
-        daemon = stack.enter_context(Daemon({f"p{n}": pen.url for n, pen in enumerate(pens)}, lang="fa"))
-
-        def write(number):
-            name, results = f"p{number}", {}
-            with daemon.subscribe() as subscriber, zmq.Context.instance().socket(zmq.SUB) as ink:
-                ink.rcvtimeo, ink.rcvhwm = 60_000, 0
-                ink.subscribe(f"ink/{name}/")
-                ink.subscribe("welcome/")
-                ink.connect(f"ipc://{daemon.socket_dir}/ink.sock")
-                ink.recv()
-                for sample in samples[number :: len(pens)]:
-                    pens[number].play(without_long_gaps(sample.strokes), speed)
-                    lifts = 0
-                    while lifts < len(sample.strokes):
-                        lifts += msgpack.unpackb(ink.recv_multipart()[1])["lifted"]
-                    subscriber.request("flush", pen=name)
-                    [last] = [
-                        each["after"] for each in subscriber.request("status")["pens"] if each["pen"] == name
-                    ]
-                    subscriber.events.clear()
-                    subscriber.wait_for(pen=name, seq=last)
-                    results[sample.id] = [event for event in subscriber.events if event["pen"] == name]
-                    subscriber.request("clear", pen=name)
-            return results
-
-        with ThreadPoolExecutor(len(pens)) as pool:
-            results = {
-                key: events for part in pool.map(write, range(len(pens))) for key, events in part.items()
-            }
-        return [results[sample.id] for sample in samples]
+        pens = {f"p{n}": stack.enter_context(PtyPen(NeoEmulator())) for n in range(min(PENS, len(samples)))}
+        daemon = stack.enter_context(Daemon({name: pen.url for name, pen in pens.items()}, lang="fa"))
+        pool = stack.enter_context(ThreadPoolExecutor(len(pens)))
+        parts = [
+            pool.submit(write_with_one_pen, daemon, name, pen, samples[n :: len(pens)], speed)
+            for n, (name, pen) in enumerate(pens.items())
+        ]
+        results = {key: events for part in parts for key, events in part.result().items()}
+    return [results[sample.id] for sample in samples]
 
 
 def finals(events):
-    return [(event["kind"], event.get("text"), event["separator"]) for event in events if "seq" in event]
+    return [(event["kind"], event.get("text"), event["separator"]) for event in events]
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ PIXELS_PER_MM = 4  # at least, where there is room
 FONT_SIZE, INK_WIDTH, BOX_WIDTH = 16, 2.5, 0.5
 MAX_CAPTION_LINES, MAX_CAPTION_LENGTH = 40, 300
 FONT = "DejaVuSans.ttf"  # most systems have it, and it has both Arabic and Latin
-OVERSAMPLING = 2  # Pillow's lines have no smoothing of their own
+MAX_SMOOTHED_HEIGHT = 10_000
 
 
 class Panel(NamedTuple):
@@ -82,18 +82,20 @@ def to_svg(panels: Sequence[Panel]) -> str:
 
 def to_png(panels: Sequence[Panel]) -> bytes:
     shapes, height = _lay_out(panels)
-    image = Image.new("RGB", (WIDTH * OVERSAMPLING, height * OVERSAMPLING), "white")
-    draw, font = ImageDraw.Draw(image), _font(FONT_SIZE * OVERSAMPLING)
+    # Pillow's lines have no smoothing of their own.
+    scale = 2 if height <= MAX_SMOOTHED_HEIGHT else 1
+    image = Image.new("RGB", (WIDTH * scale, height * scale), "white")
+    draw, font = ImageDraw.Draw(image), _font(FONT_SIZE * scale)
     for shape in shapes:
         if isinstance(shape, _Line):
-            points, width = shape.points * OVERSAMPLING, round(shape.width * OVERSAMPLING)
+            points, width = shape.points * scale, round(shape.width * scale)
             draw.line(points.ravel().tolist(), shape.colour, width, "curve")
             for x, y in points[[0, -1]].tolist():
                 draw.circle((x, y), width // 2, shape.colour)
         else:
-            place = shape.x * OVERSAMPLING, shape.baseline * OVERSAMPLING
+            place = shape.x * scale, shape.baseline * scale
             draw.text(place, shape.text, shape.colour, font, "ms" if shape.is_letter else "ls")
-    image.reduce(OVERSAMPLING).save(png := io.BytesIO(), "PNG")
+    image.reduce(scale).save(png := io.BytesIO(), "PNG")
     return png.getvalue()
 
 

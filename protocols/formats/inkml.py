@@ -11,7 +11,7 @@ from penstream.protocols.formats.traces import part, rounded, strokes_of
 from penstream.protocols.ink import Ink, Trace
 
 VERSION = 1
-VISITS_PER_ELEMENT = 20
+MAX_REUSE = 100  # how many times over references may make us read the document
 _ID = "{http://www.w3.org/XML/1998/namespace}id"
 _LABELS = ("truth", "transcription", "label")
 _INK = ("trace", "traceGroup", "traceView")
@@ -74,6 +74,10 @@ def _labelled_groups(parent: Element) -> Iterator[Element]:
             yield from _labelled_groups(group)
 
 
+def _size(element: Element) -> int:
+    return 1 + len(element) + len(element.text or "") // 20
+
+
 class _Document:
     """Knows the context of each trace, and follows references."""
 
@@ -83,12 +87,15 @@ class _Document:
         self._numbers = {each: number for number, each in enumerate(root.iter("trace"), 1)}
         self._contexts: dict[Element, Context] = {}
         self._used: set[Element] = set()
-        self._visits_left = VISITS_PER_ELEMENT * sum(1 for _ in root.iter())
+        self._work_left = MAX_REUSE * sum(map(_size, root.iter()))
+        self._changes: dict[tuple[Context, Element], Context] = {}
         self._note_contexts(root, Context())
         self.per_mm = 1.0 if all(each.has_units for each in self._contexts.values()) else None
 
     def traces(self, element: Element) -> Iterator[Trace]:
-        self._visit()
+        self._work_left -= _size(element)
+        if self._work_left < 0:
+            raise ValueError(f"its references repeat it over {MAX_REUSE} times, which is the limit")
         self._used.add(element)
         if element.tag == "trace":
             self._source.place = f"trace {self._numbers[element]}"
@@ -138,21 +145,17 @@ class _Document:
 
     def _changed(self, context: Context, element: Element) -> Context:
         """The context as an element leaves it, with all that it refers to and holds."""
-        self._visit()
+        if (key := (context, element)) in self._changes:
+            return self._changes[key]
         for attribute in ("contextRef", "inkSourceRef", "traceFormatRef", "brushRef"):
             if (reference := element.get(attribute)) and not reference.startswith("#Default"):
                 context = self._changed(context, self._find(reference))
         if element.tag == "context":
             for child in element:
                 context = self._changed(context, child)
-        return context.changed_by(element)
+        return self._changes.setdefault(key, context.changed_by(element))
 
     def _find(self, reference: str) -> Element:
         if (element := self._named.get(reference.removeprefix("#"))) is None:
             raise ValueError(f"it refers to {reference!r}, which it does not define")
         return element
-
-    def _visit(self) -> None:
-        self._visits_left -= 1
-        if self._visits_left < 0:
-            raise ValueError(f"its references multiply to over {VISITS_PER_ELEMENT} for each element")

@@ -37,14 +37,15 @@ class Context(NamedTuple):
 
     def changed_by(self, element: Element) -> Self:
         if element.tag == "brush":
-            return self._replace(is_writing=_is_pen(element))
+            inherited = self.is_writing or "brushRef" not in element.attrib
+            return self._replace(is_writing=inherited and _is_pen(element))
         if element.tag in ("inkSource", "traceFormat"):
             resolutions = {
                 each.get("channel"): each
                 for each in element.iter("channelProperty")
                 if each.get("name") == "resolution"
             }
-            optional = element.findall(".//intermittentChannels/channel")
+            optional = set(element.findall(".//intermittentChannels/channel"))
             channels = tuple(
                 _channel(each, resolutions.get(each.get("name")), each not in optional)
                 for each in element.iter("channel")

@@ -40,7 +40,8 @@ def _documents(source: Source) -> Iterator[tuple[str, Any]]:
     """Each line, if the first holds a whole document; otherwise the file."""
     lines = source.lines()
     first = next(filter(str.strip, lines), "[]")
-    if source.suffix in (".jsonl", ".ndjson") or (first.strip()[0], first.strip()[-1]) == ("{", "}"):
+    is_by_line = source.suffix in (".jsonl", ".ndjson") and first.strip() not in ("[", "{")
+    if is_by_line or (first.strip()[0], first.strip()[-1]) == ("{", "}"):
         for line in filter(str.strip, chain([first], lines)):
             yield f":{source.line_number}", _parse(line)
         return
@@ -66,28 +67,24 @@ def _is_sample(value: object) -> bool:
 
 
 def _ink(sample: dict[str, Any], name: str) -> Ink:
-    if sample.pop("v", VERSION) not in range(VERSION + 1):
+    if float(sample.pop("v", VERSION)) > VERSION:
         raise ValueError("it is from a later release of penstream")
     strokes = sample.pop("strokes", None) or [
         stroke for group in sample.pop("strokeGroups", ()) for stroke in group["strokes"]
     ]
     if isinstance(strokes, dict) or (strokes and _is_point(strokes[0])):
         strokes = [strokes]
-    per_mm, hz = scales = [sample.pop(key, None) for key in ("per_mm", "hz")]
-    if not all(scale is None or (isinstance(scale, int | float) and scale >= 0) for scale in scales):
-        raise ValueError("per_mm and hz must be numbers above 0")
-    text, writer = (None if each is None else str(each) for each in _pop(sample, "text", "writer"))
+    per_mm, hz = (abs(float(sample.pop(key, None) or 0)) for key in ("per_mm", "hz"))
+    text, writer = (
+        None if (each := sample.pop(key, None)) is None else str(each) for key in ("text", "writer")
+    )
     traces = (_trace(stroke, number) for number, stroke in enumerate(strokes, 1) if _is_writing(stroke))
     return Ink(sample.pop("id", name), strokes_of(traces, per_mm, hz), text, writer, sample)
 
 
-def _pop(sample: dict[str, Any], *keys: str) -> list[Any]:
-    return [sample.pop(key, None) for key in keys]
-
-
 def _is_point(value: Any) -> bool:
     first = value.get("x", value.get("X")) if isinstance(value, dict) else next(iter(value), None)
-    return isinstance(first, int | float)
+    return isinstance(first, int | float | str)
 
 
 def _is_writing(stroke: Any) -> bool:

@@ -20,7 +20,7 @@ from penstream.protocols.errors import PenstreamError
 MAX_TEXT_BYTES = 16 << 20  # of a line, or of a JSON document
 MAX_XML_BYTES = 64 << 20
 MAX_XML_ELEMENTS = 1_000_000
-MAX_EXPANSION, FREE_EXPANSION_BYTES = 100, 4 << 20
+MAX_EXPANSION, FREE_EXPANSION_BYTES = 100, 8 << 20
 HEAD_BYTES = 8192
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}

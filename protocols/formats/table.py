@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice, pairwise
 from typing import NamedTuple
@@ -28,7 +29,8 @@ LIFT_MS, LIFT_STEPS = 60, 4  # where nothing else tells strokes apart, a gap lon
 _LABELS = ("sample", "id", "text", "writer")
 _FORMULA = re.compile(r"'*[-=+@\t\r]")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.]\d{3})+")
-_DECIMALS = str.maketrans(",\u066b\u2212", "..-")
+_MARKS = str.maketrans("\u066b\u2212", ".-", "\u066c")
+_THOUSANDS = re.compile(r"(?<=\d)([ ']|,(?=.*\.)|\.(?=.*,))(?=\d{3})")
 _SWITCH = dict.fromkeys(("true", "yes", "down", "on", "move"), True)
 _SWITCH |= dict.fromkeys(("false", "no", "up", "off", "hover"), False)
 
@@ -77,6 +79,13 @@ def _guarded(text: str) -> str:
 
 def _unguarded(text: str) -> str:
     return text.removeprefix("'") if _FORMULA.match(text) else text
+
+
+def _plain(cell: str) -> str:
+    """A number as Python writes it. Of a point and a comma, the later is the decimal mark."""
+    if cell.replace(".", "").isdecimal():
+        return cell
+    return _THOUSANDS.sub("", unicodedata.normalize("NFKC", cell).translate(_MARKS)).replace(",", ".")
 
 
 def _rows(table: Iterator[list[str]], header: Header, source: Source) -> Iterator[_Row]:
@@ -157,7 +166,7 @@ class _Sample:
 
     def _number(self, role: str, index: int) -> float:
         try:
-            return number(self._cells[role][index].translate(_DECIMALS))
+            return number(_plain(self._cells[role][index]))
         except ValueError:
             name, cell = self._header.cells[self._header.columns[role]], self._cells[role][index]
             raise self._fault(index, f"{cell[:40]!r} in the column {name!r} is not a finite number") from None

@@ -32,7 +32,8 @@ class Desk:
         self.subscriber.__enter__()
         # A socket of its own and without a limit, as nothing reads it while the pen writes.
         self._ink: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
-        self._ink.rcvtimeo, self._ink.rcvhwm = int(PATIENCE_S * 1000), 0
+        self._ink.set(zmq.RCVHWM, 0)
+        self._ink.set(zmq.RCVTIMEO, int(PATIENCE_S * 1000))
         self._ink.subscribe(f"ink/{self.name}/")
         self._ink.subscribe("welcome/")
         self._ink.connect(ipc_endpoint(self.daemon.socket_dir, "ink"))

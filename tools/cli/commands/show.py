@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @click.option("--out", "-o", required=True, type=FILE, help="The picture to write: a .png or an .svg.")
 @click.option("--skip", type=click.IntRange(0), default=0, help="Leave out so many samples first.")
-@click.option("--count", type=click.IntRange(1, 100), default=20, show_default=True, help="Samples to draw.")
+@click.option("--count", type=click.IntRange(1, 50), default=20, show_default=True, help="Samples to draw.")
 @click.option("--rotate", type=click.FloatRange(-360, 360), default=0.0, metavar="DEG", help="Clockwise.")
 @language_options
 def command(

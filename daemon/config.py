@@ -107,7 +107,7 @@ def load_config(path: Path | None = None, pen_urls: Sequence[str] = (), **overri
     if pen_urls:
         validate(Config, table, f"{path}: ", folder)
         listed = {pen["url"]: pen for pen in table.get("pen", [])}
-        table["pen"] = [listed.get(url, {"url": _from_here(url)}) for url in pen_urls]
+        table["pen"] = [listed.get(url, {"url": url}) for url in map(_from_here, pen_urls)]
     table |= {key: value for key, value in overrides.items() if value is not None}
     return validate(Config, table, f"{path}: " if path and not pen_urls else "", folder)
 

@@ -28,6 +28,7 @@ class Tap:
         self._on_gone = on_gone
         self._numbers = itertools.count()
         self._is_hidden = False
+        self._has_hidden_start_up = False
         self._show_mark(device.pipeline.settings)
         device.pipeline.observers.append(self._show_mark)
         self._untap = device.driver.tap(self._show_traffic)
@@ -39,6 +40,8 @@ class Tap:
     def _show_traffic(self, traffic: Traffic) -> None:
         if self._may_show():
             self._send(traffic.kind, traffic.t_ms, data=traffic.data, channel=traffic.channel)
+        elif traffic.kind == "open":
+            self._has_hidden_start_up = True
 
     def _show_mark(self, mark: Order | Settings) -> None:
         if not self._may_show():
@@ -55,6 +58,9 @@ class Tap:
         if self._is_hidden and not self._device.pipeline.is_private:
             self._is_hidden = False
             self._show_mark(self._device.pipeline.settings)
+            if self._has_hidden_start_up:
+                self._has_hidden_start_up = False
+                self._device.driver.show_start_up(self._show_traffic)
         return not self._is_hidden
 
     def _send(self, event: str, t_ms: float, **fields: Any) -> None:

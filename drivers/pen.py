@@ -84,14 +84,18 @@ class Pen:
 
     def tap(self, tap: Tap) -> Callable[[], None]:
         """Show `tap` this connection's start-up and then all traffic, until the result is called."""
+        self.show_start_up(tap)
+        self._taps.append(tap)
+        return lambda: self._taps.remove(tap)
+
+    def show_start_up(self, tap: Tap) -> None:
+        """All that a decoder needs to take up this connection from here."""
         for traffic in self._opening:
             tap(traffic)
         if self._opening and self.status.writing is not None:
             tap(Traffic("writing", now_ms(), b"1" * self.status.writing))
-        self._taps.append(tap)
         if self.status.state == "connected" and self._feed.decoder.codec.refresh:
             self._commands.put_nowait(ev.Send(self._feed.decoder.codec.refresh))
-        return lambda: self._taps.remove(tap)
 
     async def _try(self) -> LinkError:
         """One connection, from the search for the pen to the cause of its end."""

@@ -50,7 +50,8 @@ class Replay:
                 if entry.kind == "settings":  # the live pen did not wait for a word list to be built
                     read_s = loop.time()
                     start_s += read_s - self.due_s
-        self._feed.handle(Traffic("close", 0))
+        if self._feed.deadline_ms < math.inf:  # a stroke is still open
+            self._feed.handle(Traffic("tick", self._feed.deadline_ms))
 
     def _with_time_outs(self, entry: Entry) -> Iterator[Entry]:
         """Where no daemon took part, those that one would have had before this entry."""

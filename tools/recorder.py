@@ -168,7 +168,8 @@ async def _name_in_daemon(client: Control, wanted: str | None) -> str | None:
         if isinstance(address, Local):  # the socket of a daemon that was killed
             return None
         raise
-    names: list[str] = [pen["pen"] for pen in pens if pen["url"] and wanted in (None, pen["pen"], pen["url"])]
+    devices = [pen for pen in pens if pen["url"] and not pen["url"].startswith(REPLAY)]
+    names: list[str] = [pen["pen"] for pen in devices if wanted in (None, pen["pen"], pen["url"])]
     if len(names) > 1:
         raise PenstreamError(f"which pen? Give --pen one of {', '.join(names)}")
     return names[0] if names else None

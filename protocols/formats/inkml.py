@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
+from penstream.protocols.errors import PenstreamError
 from penstream.protocols.formats.inkml_traces import Context, decode
-from penstream.protocols.formats.source import Source
+from penstream.protocols.formats.source import MAX_XML_BYTES, MAX_XML_ELEMENTS, Source
 from penstream.protocols.formats.traces import part, rounded, strokes_of
 from penstream.protocols.ink import Ink, Trace
 
@@ -44,6 +45,17 @@ def read(source: Source) -> Iterator[Ink]:
 
 
 def write(inks: Iterable[Ink], suffix: str) -> Iterator[str]:
+    size = 0
+    for elements, line in enumerate(_lines(inks), _OPENING.count("<")):
+        size += len(line.encode(errors="replace"))
+        if size > MAX_XML_BYTES or elements > MAX_XML_ELEMENTS:
+            raise PenstreamError(
+                "that is more ink than one InkML file may hold: convert it to .jsonl or .csv"
+            )
+        yield line
+
+
+def _lines(inks: Iterable[Ink]) -> Iterator[str]:
     yield _OPENING
     for ink in inks:
         yield "<traceGroup>\n"

@@ -20,7 +20,6 @@ from penstream.protocols.pens.decoder import Decoder
 from penstream.protocols.pens.traffic import MAIN, Traffic, TrafficKind
 
 VERSION = 1
-SUFFIX = ".penrec"
 MAX_DATA_BYTES = 16384  # so that the samples of one entry always fit in a ring
 
 
@@ -60,7 +59,7 @@ class Recorder:
 
     def __exit__(self, *exception: object) -> None:
         try:
-            self.sync()
+            os.fsync(self._fd)
         finally:
             os.close(self._fd)
 
@@ -69,10 +68,6 @@ class Recorder:
             entry.fields if isinstance(entry, Mark) else {"data": entry.data.hex(), "channel": entry.channel}
         )
         self._write({"t_ms": entry.t_ms, "event": entry.kind, **{k: v for k, v in details.items() if v}})
-
-    def sync(self) -> None:
-        """Make what is there survive a power cut."""
-        os.fsync(self._fd)
 
     def _write(self, line: dict[str, Any]) -> None:
         data = json.dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n"

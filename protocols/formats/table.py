@@ -28,7 +28,6 @@ VERSION = 1
 LIFT_MS, LIFT_STEPS = 60, 4  # where nothing else tells strokes apart, a gap longer than both does
 _LABELS = ("sample", "id", "text", "writer")
 _FORMULA = re.compile(r"'*[-=+@\t\r]")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.]\d{3})+")
 _MARKS = str.maketrans("\u066b\u2212", ".-", "\u066c")
 _THOUSANDS = re.compile(r"(?<=\d)([ ']|,(?=.*\.)|\.(?=.*,))(?=\d{3})")
 _SWITCH = dict.fromkeys(("true", "yes", "down", "on", "move"), True)
@@ -152,17 +151,23 @@ class _Sample:
         )
 
     def _numbers(self, role: str) -> Column:
-        cells = self._cells[role]
-        # The mark that this kind of file may put between thousands.
+        self._refuse_doubtful_marks(role)
+        return np.array([self._number(role, index) for index in range(len(self._rows))])
+
+    def _refuse_doubtful_marks(self, role: str) -> None:
+        """Whether 1,002 is about one or about a thousand, only the cells around it can tell."""
         mark = "." if self._header.delimiter == ";" else ","
-        marked = [index for index, cell in enumerate(cells) if mark in cell]
-        may_be_grouped = len(marked) < len(cells) or self._header.delimiter == ","
-        if marked and may_be_grouped and all(_GROUPED.fullmatch(cells[index]) for index in marked):
-            problem = (
-                f"is the {mark!r} in {cells[marked[0]]!r} a decimal mark? Save it without thousands marks"
-            )
-            raise self._fault(marked[0], problem)
-        return np.array([self._number(role, index) for index in range(len(cells))])
+        doubtful = re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+").fullmatch
+        decimal = re.compile(rf"[{mark}]\d*$").search
+        kin = self._cells["x"] + self._cells["y"] if role in "xy" else self._cells[role]
+        others = [cell for cell in kin if not doubtful(cell)]
+        if any(map(decimal, others)) or not (others or self._header.delimiter == ","):
+            return
+        for index, cell in enumerate(self._cells[role]):
+            if doubtful(cell):
+                raise self._fault(
+                    index, f"is the {mark!r} in {cell!r} a decimal mark? Save it without thousands marks"
+                )
 
     def _number(self, role: str, index: int) -> float:
         try:

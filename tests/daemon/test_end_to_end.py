@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import zip_longest
@@ -17,7 +18,7 @@ from penstream.protocols.ink import T_MS, XY
 from penstream.tools.drawing import draw_text
 from penstream.tools.emulators.neo import NeoEmulator
 from penstream.tools.emulators.pty import PtyPen
-from penstream.tools.rig import Daemon, transcript, wait_until
+from penstream.tools.rig import PENSTREAM, Daemon, transcript, wait_until
 from penstream.tools.training.scoring import character_error
 
 WORD = "مرحبا"
@@ -122,42 +123,54 @@ def test_speed_changes_no_final(samples, written_fast):
     assert [finals(events) for events in written_slowly] == [finals(written_fast[n]) for n in chosen]
 
 
-def test_partials_come_before_the_pen_lifts(pen):
-    stroke = max(draw_text(WORD), key=len)
-    with Daemon({"neo": pen.url}) as daemon, daemon.subscribe() as subscriber:
-        pen.wait_for_host()
-        reports = [report for _, report in pen.emulator.write([stroke], 0)]
-        pen.send(b"".join(reports[:-3]))  # without the pen-up
-        partial = subscriber.wait_for("partial", text=bool)
+def test_a_recording_of_real_handwriting_passes_its_check(penstream, real_word, cli, tmp_path):
+    path = tmp_path / "word.penrec"
+    with subprocess.Popen([*PENSTREAM, "record", path], stderr=subprocess.DEVNULL) as recorder:
+        try:
+            wait_until(path.exists)
+            penstream.write(without_long_gaps(real_word.strokes))
+            path.with_suffix(".txt").write_text(live := penstream.wait_for_text())
+            wait_until(lambda: '"flush"' in path.read_text())
+        finally:
+            recorder.terminate()
+    result = cli("check", tmp_path, "--budget", 60_000)
+    assert live and result.returncode == 0, result.stdout
+
+
+def test_partials_come_before_the_pen_lifts(penstream):
+    reports = [report for _, report in penstream.pen.emulator.write([max(draw_text(WORD), key=len)], 0)]
+    penstream.pen.send(*reports[:-3])  # without the pen-up
+    partial = penstream.subscriber.wait_for("partial", text=bool)
     assert partial["graphemes"] and partial["alternatives"][0]["text"] == partial["text"]
 
 
-def test_pyzmq_and_msgpack_are_enough_to_subscribe(pen):
-    with Daemon({"neo": pen.url}) as daemon, zmq.Context.instance().socket(zmq.SUB) as socket:
+def test_pyzmq_and_msgpack_are_enough_to_subscribe(penstream):
+    with zmq.Context.instance().socket(zmq.SUB) as socket:
         socket.rcvtimeo = 30_000
         socket.subscribe("welcome/")
         socket.subscribe("final/")
-        socket.connect(f"ipc://{daemon.socket_dir}/text.sock")
+        socket.connect(f"ipc://{penstream.daemon.socket_dir}/text.sock")
         [welcome] = socket.recv_multipart()
-        pen.play(draw_text(WORD), speed=20)
+        penstream.write(WORD)
         topic, body = socket.recv_multipart()
     final = msgpack.unpackb(body)
-    assert topic == b"final/neo/"
+    assert topic == b"final/pen/"
     assert welcome == f"welcome/{final['run']}/text/".encode()
-    expected = {"v": 1, "pen": "neo", "seq": 1, "segment": 0, "lang": "ar", "text": WORD, "separator": ""}
+    expected = {"v": 1, "pen": "pen", "seq": 1, "segment": 0, "lang": "ar", "text": WORD, "separator": ""}
     assert final.items() >= expected.items()
     assert "".join(grapheme["text"] for grapheme in final["graphemes"]) == WORD
     assert final["first_ms"] < final["last_ms"]
 
 
-def test_sigterm_publishes_the_open_word(pen):
-    with Daemon({"neo": pen.url}, pause_ms=60_000) as daemon, daemon.subscribe() as subscriber:
-        pen.play(draw_text(WORD), speed=20)
-        subscriber.wait_for("partial", text=WORD)
-        assert daemon.stop(signal.SIGTERM) == 0
-        assert subscriber.wait_for("final")["text"] == WORD
-        assert not list(daemon.socket_dir.glob("*.sock"))
-        assert WORD not in daemon.log and "Traceback" not in daemon.log
+@pytest.mark.penstream(pause_ms=60_000)
+def test_sigterm_publishes_the_open_word(penstream):
+    daemon = penstream.daemon
+    penstream.write(WORD)
+    penstream.subscriber.wait_for("partial", text=WORD)
+    assert daemon.stop(signal.SIGTERM) == 0
+    assert penstream.wait_for_text(WORD) == WORD
+    assert not list(daemon.socket_dir.glob("*.sock"))
+    assert WORD not in daemon.log and "Traceback" not in daemon.log
 
 
 def test_each_faulty_port_is_named_and_the_other_pens_carry_on(pen):

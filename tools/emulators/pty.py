@@ -35,6 +35,8 @@ class PtyPen(WiredPen):
         self._folder.cleanup()
 
     def plug(self) -> None:
+        if os.path.lexists(self.path):
+            raise PenstreamError(f"cannot put the link to the pty at {self.path}: remove what is there")
         # The port stays open here too, or the pty would hang up whenever the host closes it.
         master, self._port = os.openpty()
         tty.setraw(self._port)

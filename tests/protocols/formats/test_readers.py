@@ -43,6 +43,8 @@ SAME_INK = {
     "gaps.csv": "time,x,y\n0,1,0\n0.01,2,4\n0.02,2.5,8\n0.3,5,1\n0.31,6,3\n",
     "eraser.csv": "stroke,x,y,tool\n0,1,0,\n0,2,4,\n0,2.5,8,\n2,9,9,Eraser\n1,5,1,pen\n1,6,3,pen\n",
     "grouped.csv": "stroke;x;y;t\n0;1;0;1.000,5\n0;2;4;1 010\n0;2,5;8;1.020,5\n1;5;1;2000\n1;6;3;2010\n",
+    "fixed.tsv": "stroke\tx\ty\n0\t1,000\t0,000\n0\t2,000\t4,000\n0\t2,500\t8,000\n"
+    "1\t5,000\t1,000\n1\t6,000\t3,000\n",
     "arrays.json": json.dumps(POINTS, indent=1),
     "objects.json": json.dumps([[{"X": x, "Y": y} for x, y in stroke] for stroke in POINTS]),
     "groups.json": json.dumps(
@@ -129,6 +131,8 @@ REFUSED = {
     "cut.svc": ("3\n1 1 1 1\n", "line 2: it is cut short: 1 points of 3"),
     "cut.csv.gz": (gzip.compress(CSV.encode())[:-12], "damaged or cut short"),
     "thousands.csv": ('x,y\n998,1\n"1,002",2\n', "line 3: is the ',' in '1,002' a decimal mark"),
+    "mixed.tsv": ("x\ty\n1,002.5\t1\n1,003\t2\n", "line 3: is the ',' in '1,003'"),
+    "points.csv": ("x;y\n1.002;0,5\n1.003;2\n", "line 2: is the '.' in '1.002'"),
     "blank.csv": ("x,y\n1,1\n\n2,2\n", "line 4: does the blank row above end a stroke"),
     "twice.csv": ("x,y,Pos X\n1,1,1\n", "line 1: the columns 'x' and 'Pos X'"),
     "bare.csv": ("1,2\n3,4\n", "needs a header"),

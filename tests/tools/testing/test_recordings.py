@@ -8,11 +8,13 @@ import signal
 import stat
 import subprocess
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
+from penstream.daemon.config import load_config
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.formats import read_ink, write_ink
 from penstream.protocols.formats.playback import open_recording
@@ -135,6 +137,14 @@ def test_a_replay_waits_for_a_subscriber_and_for_room_in_the_ring(tmp_path):
             assert transcript(subscriber.events) == "مرحبا\nمرحبا"
 
 
+def test_a_relative_file_is_beside_the_config_or_where_the_command_runs(tmp_path):
+    (tmp_path / "config.toml").write_text('[[pen]]\nurl = "replay:a.penrec"')
+    assert load_config(tmp_path / "config.toml").pens[0].target == str(tmp_path / "a.penrec")
+    assert load_config(tmp_path / "config.toml", ["replay:a.penrec"]).pens[0].target == str(
+        Path.cwd() / "a.penrec"
+    )
+
+
 def test_a_log_of_a_real_tablet_replays(daemon, shared):
     assert replay(daemon, shared / "pens/captures/evdev/remarkable2-hello.evtest").text == "Hello"
 
@@ -145,6 +155,8 @@ def test_private_ink_stays_out_of_a_recording(penstream, tmp_path):
         penstream.subscriber.lease(private=True)
         penstream.write("مرحبا")
         penstream.subscriber.wait_for("final", private=True)
+        penstream.pen.reconnect()  # a start-up that the recording will need
+        penstream.subscriber.wait_for("status", state="connected")
         penstream.subscriber.release()
         penstream.write(draw_text("سلام")[:1])
         wait_until(lambda: strokes_in(path))

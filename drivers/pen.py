@@ -18,6 +18,7 @@ from penstream.drivers.ring import Ring
 from penstream.protocols.pens import events as ev
 from penstream.protocols.pens import neo, smartpad
 from penstream.protocols.pens.config import PenConfig
+from penstream.protocols.pens.start_up import without_ink
 from penstream.protocols.pens.traffic import MAIN, Traffic
 
 FIRST_RETRY_S = 0.1
@@ -90,7 +91,7 @@ class Pen:
 
     def show_start_up(self, tap: Tap) -> None:
         """All that a decoder needs to take up this connection from here."""
-        for traffic in self._opening:
+        for traffic in without_ink(self._feed.decoder.config, self._opening):
             tap(traffic)
         if self._opening and self.status.writing is not None:
             tap(Traffic("writing", now_ms(), b"1" * self.status.writing))

@@ -25,7 +25,7 @@ class Decoder:
 
     def decode(self, traffic: Traffic) -> list[ev.Event]:
         events: list[ev.Event] = []
-        for event in self._raw_events(traffic):
+        for event in self.raw_events(traffic):
             if not isinstance(event, ev.InkEvent):
                 self.sensor = event if isinstance(event, ev.Ready) else self.sensor
                 events.append(event)
@@ -37,7 +37,8 @@ class Decoder:
             self.sensor = None
         return events
 
-    def _raw_events(self, traffic: Traffic) -> list[ev.Event]:
+    def raw_events(self, traffic: Traffic) -> list[ev.Event]:
+        """What the codec makes of it, unmended and whether or not the start-up is over."""
         kind, now_ms, data, channel = traffic
         match kind:
             case "in":

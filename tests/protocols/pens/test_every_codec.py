@@ -13,7 +13,9 @@ from penstream.drivers.ring import Ring
 from penstream.protocols.pens import events as ev
 from penstream.protocols.pens.codecs import CODECS
 from penstream.protocols.pens.config import PenConfig
+from penstream.protocols.pens.decoder import Decoder
 from penstream.protocols.pens.evdev import Description
+from penstream.protocols.pens.start_up import without_ink
 from penstream.protocols.pens.traffic import MAIN, SIDE, Traffic
 from penstream.tools.emulators.anoto import AnotoEmulator
 from penstream.tools.emulators.boogie import BoogieEmulator
@@ -208,3 +210,17 @@ def test_a_reply_that_names_no_model_is_garbage_at_any_split():
 def test_fault_15_a_flood_fills_no_buffer(name):
     for flood in (b"\0", b"\xc0", b"1", b"~#A", b"\x03\xff", random.Random(0).randbytes(2000)):
         events_of(name, OPENINGS[name], [flood * (2000 // len(flood))] * 5)
+
+
+@every_emulator
+def test_a_start_up_shown_later_holds_none_of_the_ink_that_came_with_it(variant):
+    emulator = EMULATORS[variant]()
+    config, opening = config_of(emulator.codec), start_up(emulator)
+    secret = b"".join(reports_of(emulator, loops(2)))
+    if (opening[-1].kind, opening[-1].channel, emulator.ink_channel) == ("in", MAIN, MAIN):
+        opening[-1] = opening[-1]._replace(data=secret + opening[-1].data + secret)
+
+    shown = list(without_ink(config, opening))
+    decoder = Decoder(config)
+    assert not any(isinstance(event, ev.Sample) for each in shown for event in decoder.raw_events(each))
+    assert len(strokes_from(emulator, shown, reports_of(emulator, loops(3)))) == 3

@@ -36,6 +36,9 @@ class Hand(NamedTuple):
     tuck: float = 0.3  # of a hanging tail, over which the next letter begins
     digits_leftwards: bool = False  # the text then holds them in the order of writing
     width: float = 1.0
+    ascent: float = 1.0  # stretches what stands above the teeth
+    descent: float = 1.0
+    haste: float = 0.0  # the length over which turns are rounded off, so that small loops close up
     lam_alef: float = 1.0  # of lam-alefs that are one shape
     shaddas: float = 0.0
     harakat: float = 0.0
@@ -122,7 +125,28 @@ def _run(run: str, hand: Hand, rng: Generator) -> tuple[list[Points], list[Point
             )
             marks += place_mark(mark, side, letter, piece.body, np.concatenate(bodies + marks), gap, shift)
     baseline = np.array([0, placed[-1].body[0, 1] if len(placed) > 1 else 0])
-    return [stroke - baseline for stroke in bodies], [stroke - baseline for stroke in marks]
+    bodies = [_hurried(stroke, hand.haste) for stroke in bodies]
+    return [_stretched(each - baseline, hand) for each in bodies], [
+        _stretched(each - baseline, hand) for each in marks
+    ]
+
+
+def _hurried(stroke: Points, haste: float) -> Points:
+    along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(stroke, axis=0), axis=1))])
+    if not haste or along[-1] < 6 * haste:
+        return stroke
+    even = np.linspace(0, along[-1], int(2 * along[-1] / haste))
+    window = np.array([1, 4, 8, 10, 8, 4, 1]) / 36
+    places = np.concatenate([[0] * 3, even, [along[-1]] * 3])
+    return np.stack([np.convolve(np.interp(places, along, axis), window, "valid") for axis in stroke.T], 1)
+
+
+def _stretched(stroke: Points, hand: Hand) -> Points:
+    top, bottom = -1.5 - 2.5 * hand.ascent, 2 * hand.descent
+    heights = np.interp(
+        stroke[:, 1], [-24, -4, -1.5, 0, 2, 22], [top - 20, top, -1.5, 0, bottom, bottom + 20]
+    )
+    return np.stack([stroke[:, 0], heights], 1)
 
 
 def _marks_of(letter: Letter, piece: Piece, hand: Hand, rng: Generator) -> list[tuple[str, int]]:

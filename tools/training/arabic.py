@@ -21,8 +21,17 @@ from penstream.tools.training.phrases import one_hand, side_by_side
 _LATIN = string.ascii_letters + string.digits
 ALPHABET = " " + ZWNJ + ARABIC_LETTERS + "پچژگ" + ARABIC_DIGITS + "۰۴۵۶" + "،؛؟٫.:!-«»()×÷+/@" + _LATIN
 COMMONEST = 150_000  # words
-STEPS = 24_000
-SHARES = {"lines": 0.28, "pages": 0.16, "letters": 0.02, "grafted": 0.21, "drawn": 0.24, "latin": 0.09}
+# The Persian model learns first. The Arabic one goes on from it, with more Arabic in the mixture.
+PERSIAN_STEPS, ARABIC_STEPS = 24_000, 5_000
+PERSIAN_SHARES = {
+    "lines": 0.28,
+    "pages": 0.16,
+    "letters": 0.02,
+    "grafted": 0.21,
+    "drawn": 0.24,
+    "latin": 0.09,
+}
+ARABIC_SHARES = {"lines": 0.14, "pages": 0.09, "letters": 0.01, "grafted": 0.27, "drawn": 0.42, "latin": 0.07}
 # Writers often leave these marks out, and the word is spelt with them all the same.
 _CARELESS = str.maketrans("أإةي", "ااهى")
 
@@ -82,6 +91,9 @@ def any_hand(rng: Generator) -> Hand:
         lifts=sometimes(0.3, 0.3),
         lifts_before_loops=sometimes(0.5, 1),
         digits_leftwards=rng.random() < 0.3,
+        ascent=rng.uniform(0.4, 1.3),
+        descent=rng.uniform(0.7, 1.6),
+        haste=rng.uniform(0.15, 0.55) if rng.random() < 0.5 else 0.0,
         tuck=rng.uniform(0, 0.9),
         width=np.exp(rng.normal(0.08, 0.15)),
         shaddas=sometimes(0.35, 0.25),
@@ -93,7 +105,9 @@ def synthetic(texts: Callable[[Generator], str], bank: Bank | None) -> Source:
     def draw(rng: Generator) -> Example:
         text, hand = texts(rng), any_hand(rng)
         if bank:
-            hand = hand._replace(bodies=bank.one_hand(rng), link=hand.link / 2, lam_alef=0.4)
+            hand = hand._replace(
+                bodies=bank.one_hand(rng), link=hand.link / 2, haste=hand.haste / 2, lam_alef=0.4
+            )
         written = " ".join(_careless(word) if rng.random() < 0.07 else word for word in text.split())
         return Example.of(text, write(written, hand, rng))
 
@@ -138,6 +152,10 @@ def arabic_sources(folder: Path, first_model: Model) -> dict[str, Source]:
         "drawn": drawn,
         "latin": with_latin(mixture((1, grafted), (1, drawn)), folder),
     }
+
+
+def mixed(sources: dict[str, Source], shares: dict[str, float]) -> Source:
+    return mixture(*((share, sources[name]) for name, share in shares.items()))
 
 
 def persian_lines(folder: Path) -> list[Example]:

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 
 from penstream.daemon.recognition.features import Features
+from penstream.daemon.recognition.language import MODELS, SHIPPED
 from penstream.daemon.recognition.model import Model, load_model, save_model
 from penstream.protocols.errors import PenstreamError
 from penstream.tools.training import arabic, latin
 from penstream.tools.training.batches import distorted, pack
-from penstream.tools.training.examples import Example, Source, by_writer, mixture
+from penstream.tools.training.examples import Example, Source, by_writer
 from penstream.tools.training.export import to_model, to_network
 from penstream.tools.training.network import Network
 from penstream.tools.training.trainer import ADAPTING_RATE, FRESH_RATE, Progress, train
@@ -54,8 +55,8 @@ def from_examples(
     fit(network, by_writer(examples), steps, ADAPTING_RATE if start else FRESH_RATE, out, dev, watch, run)
 
 
-def arabic_recipe(folder: Path, steps: int | None, out: Path, dev: Dev, watch: Watcher) -> None:
-    steps = steps or arabic.STEPS
+def persian_recipe(folder: Path, steps: int | None, out: Path, dev: Dev, watch: Watcher) -> None:
+    steps = steps or arabic.PERSIAN_STEPS
     torch.manual_seed(0)
     # A first model, from the Persian lines alone, aligns the ink that the rest of the data is made from.
     first = out.with_name(f"{out.name}.{steps}.aligner")
@@ -63,9 +64,24 @@ def arabic_recipe(folder: Path, steps: int | None, out: Path, dev: Dev, watch: W
         lines = by_writer(arabic.persian_lines(folder))
         fit(Network(arabic.ALPHABET), lines, max(steps // 10, 1), FRESH_RATE, first, dev, watch, "aligner")
     aligner = load_model(first)
-    sources = arabic.arabic_sources(folder, aligner)
-    source = mixture(*((share, sources[name]) for name, share in arabic.SHARES.items()))
-    fit(to_network(aligner), source, steps, FRESH_RATE, out, dev, watch, "arabic")
+    source = arabic.mixed(arabic.arabic_sources(folder, aligner), arabic.PERSIAN_SHARES)
+    fit(to_network(aligner), source, steps, FRESH_RATE, out, dev, watch, "persian")
+    first.unlink()
+
+
+def arabic_recipe(folder: Path, steps: int | None, out: Path, dev: Dev, watch: Watcher) -> None:
+    persian = load_model(MODELS / SHIPPED["fa"])
+    source = arabic.mixed(arabic.arabic_sources(folder, persian), arabic.ARABIC_SHARES)
+    fit(
+        to_network(persian),
+        source,
+        steps or arabic.ARABIC_STEPS,
+        ADAPTING_RATE,
+        out,
+        dev,
+        watch,
+        persian.version,
+    )
 
 
 def latin_recipe(folder: Path, steps: int | None, out: Path, dev: Dev, watch: Watcher) -> None:
@@ -74,4 +90,4 @@ def latin_recipe(folder: Path, steps: int | None, out: Path, dev: Dev, watch: Wa
     fit(network, latin.latin_source(folder), steps or latin.STEPS, FRESH_RATE, out, dev, watch, "latin")
 
 
-RECIPES = {"arabic": arabic_recipe, "latin": latin_recipe}
+RECIPES = {"persian": persian_recipe, "arabic": arabic_recipe, "latin": latin_recipe}

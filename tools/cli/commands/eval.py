@@ -23,7 +23,7 @@ WORST_SHOWN = 30
     metavar="KIND",
     help="Change the ink first: 3mm, 50mm, 40hz, 500hz, uphill, downhill, jitter, hooks or spikes.",
 )
-@click.option("--worst", type=FILE, metavar="SVG", help="Draw the worst cases here.")
+@click.option("--worst", type=FILE, help="Draw the worst cases in this .svg or .png.")
 @click.option("--json", "as_json", is_flag=True, help="Everything, as one JSON object.")
 @language_options
 def command(
@@ -41,10 +41,9 @@ def command(
     """
     import numpy as np
 
-    from penstream.protocols.formats import read_ink
     from penstream.tools.cli.progress import with_progress
     from penstream.tools.corpus import recognize_all
-    from penstream.tools.picture import Panel, to_svg
+    from penstream.tools.picture import Panel, save_picture
     from penstream.tools.training.disturb import DISTURBANCES
     from penstream.tools.training.report import as_lines, summarize
     from penstream.tools.training.scoring import Trial, fold
@@ -52,9 +51,8 @@ def command(
     if disturb and disturb not in DISTURBANCES:
         raise click.BadParameter(f"choose from {', '.join(DISTURBANCES)}", param_hint="--disturb")
     alike = {ord(each): group[0] for group in map(fold, same) for each in group}
-    seen = (
-        {fold(ink.text or "").translate(alike) for path in train for ink in read_ink(path)} if train else None
-    )
+    with InkFiles(train) as inks:
+        seen = {fold(ink.text or "").translate(alike) for ink in inks} if train else None
     rng = np.random.default_rng(0)
     trials: list[Trial] = []
     worst_cases: list[tuple[int, int, Panel]] = []
@@ -76,4 +74,4 @@ def command(
         report = summarize(trials, seen)
         click.echo(json.dumps(report, ensure_ascii=False) if as_json else "\n".join(as_lines(report)))
         if worst:
-            worst.write_text(to_svg([panel for *_, panel in worst_cases]), encoding="utf-8")
+            save_picture(worst, [panel for *_, panel in worst_cases])

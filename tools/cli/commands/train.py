@@ -1,13 +1,14 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from penstream.tools.cli.reading import FILE
+from penstream.tools.cli.reading import FILE, InkFiles
 
 if TYPE_CHECKING:
+    from penstream.tools.training.examples import Example
     from penstream.tools.training.trainer import Progress
 
 FRESH_STEPS, ADAPTING_STEPS = 6000, 1500
@@ -23,7 +24,7 @@ FRESH_STEPS, ADAPTING_STEPS = 6000, 1500
 )
 @click.option(
     "--recipe",
-    type=click.Choice(["arabic", "latin"]),
+    type=click.Choice(["persian", "arabic", "latin"]),
     help="Rebuild a shipped model from a folder of the public sets.",
 )
 def command(
@@ -47,19 +48,25 @@ def command(
 
     from penstream.daemon.recognition.language import MODELS, SHIPPED
     from penstream.daemon.recognition.model import load_model
-    from penstream.protocols.formats import read_ink
     from penstream.tools.training import recipes
-    from penstream.tools.training.examples import to_examples
 
-    dev_sets = {path.name: to_examples(read_ink(path)) for path in dev}
+    dev_sets = {path.name: _examples([path]) for path in dev}
     if recipe:
         recipes.RECIPES[recipe](files[0], steps, out, dev_sets, _watch)
         return
     model = load_model(MODELS / SHIPPED[start] if start in SHIPPED else Path(start)) if start else None
-    examples = to_examples(ink for path in files for ink in read_ink(path))
+    examples = _examples(files)
     recipes.from_examples(
         examples, model, steps or (ADAPTING_STEPS if start else FRESH_STEPS), out, dev_sets, _watch
     )
+
+
+def _examples(paths: Sequence[Path]) -> list["Example"]:
+    """Every bad file is named, and then nothing is trained."""
+    from penstream.tools.training.examples import to_examples
+
+    with InkFiles(paths) as inks:
+        return to_examples(inks)
 
 
 def _watch(name: str, steps: int, run: Iterator["Progress"]) -> None:

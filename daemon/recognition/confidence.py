@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from penstream.daemon.recognition.decoder import Hypothesis
 
-TEMPERATURE = 1.0
-DOUBT = 0.0  # for each letter, the chance of an error that no hypothesis in the beam shows
+TEMPERATURE = 1.35  # the scores alone are too sure of themselves
 
 # Evidence for an entry is in nats. These keep unlisted ink that is taken for an entry under 1 in 100.
 EVIDENCE_PER_LETTER = 0.4  # long texts seldom resemble each other by chance
@@ -31,7 +30,7 @@ def _shares(hypotheses: Sequence[Hypothesis], total: float) -> Ranked:
 
 
 def rank(hypotheses: Sequence[Hypothesis]) -> Ranked:
-    return _shares(hypotheses, (1 - DOUBT) ** len(hypotheses[0].text)) if hypotheses else []
+    return _shares(hypotheses, 1.0) if hypotheses else []
 
 
 def rank_entries(

@@ -22,14 +22,14 @@ from penstream.protocols.errors import PenstreamError
 from penstream.protocols.reading import Hints
 
 MODELS = Path(__file__).parent.parent / "models"
-SHIPPED = {"ar": "arabic.npz", "fa": "arabic.npz", "en": "latin.npz"}
+SHIPPED = {"ar": "arabic.npz", "fa": "persian.npz", "en": "latin.npz"}
 RIGHT_TO_LEFT = ("ar", "fa", "he", "ur")
 
 # Chosen on the dev splits.
 PRIOR_WEIGHT = 0.6
 LETTER_BONUS = 1.4
 UNLISTED_SHARE = math.log(0.03)
-WIDTH, MARGIN = 16, 12.0
+WIDTH, MARGIN = 32, 12.0
 SINGLE_MARGIN = 200.0  # some character must win, however unlike one the ink is
 
 

@@ -31,12 +31,21 @@ def _distance(points: Points, i: int, j: int) -> float:
 
 
 @uncounted
+def _steady_step(raw: Points, i: int) -> float:
+    """The step from the i-th sample, unless the path is much shorter without one of its ends."""
+    step = _distance(raw, i, i + 1)
+    if i > 0:
+        step = min(step, 2 * _distance(raw, i - 1, i + 1))
+    return min(step, 2 * _distance(raw, i, i + 2)) if i + 2 < len(raw) else step
+
+
+@uncounted
 def drop_spikes(raw: Points, clean: Points) -> None:
     """Copy a stroke, moving each lone far-off sample back between its neighbours."""
     count = len(raw)
     for i in range(count):
         clean[i, 0], clean[i, 1] = raw[i, 0], raw[i, 1]
-        if count < 4:
+        if count < 3:
             continue
         before, after = (i - 1 if i else 1), (i + 1 if i < count - 1 else i - 1)
         jump = min(_distance(raw, i, before), _distance(raw, i, after))
@@ -45,7 +54,7 @@ def drop_spikes(raw: Points, clean: Points) -> None:
             continue
         for j in range(max(i - 4, 0), min(i + 4, count - 1)):
             if j != i and j + 1 != i:
-                usual = max(usual, _distance(raw, j, j + 1))
+                usual = max(usual, _steady_step(raw, j) if before != after else _distance(raw, j, j + 1))
         if jump > SPIKE_RATIO * usual:
             clean[i, 0] = (raw[before, 0] + raw[after, 0]) / 2
             clean[i, 1] = (raw[before, 1] + raw[after, 1]) / 2

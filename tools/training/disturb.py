@@ -42,7 +42,10 @@ def _hooked(stroke: Stroke, rng: Generator) -> Stroke:
 
 
 def _spiked(stroke: Stroke, rng: Generator) -> Stroke:
-    return _nudged(stroke, SPIKE_MM * (rng.random(len(stroke)) < SPIKE_SHARE), rng)
+    """A lone spike has sound samples on both sides of it."""
+    places = np.arange(len(stroke))
+    spikes = (places % 3 == 1) & (places < len(stroke) - 1) & (rng.random(len(stroke)) < 3 * SPIKE_SHARE)
+    return _nudged(stroke, SPIKE_MM * spikes, rng)
 
 
 DISTURBANCES: dict[str, Callable[[Sequence[Stroke], Generator], list[Stroke]]] = {

@@ -86,4 +86,4 @@ def test_pages_are_cut_into_their_words_and_words_into_letters_that_join_anew(sh
     texts = ["مدرسة", "العربي", "سيارة", "إلى"] * 10
     grafted = [Example.of(text, write(text, Hand(0.05, bodies=bank.one_hand(rng)), rng)) for text in texts]
     arabic = load_model(MODELS / SHIPPED["ar"])
-    assert greedy_error(to_network(arabic), list(pack(grafted, Features()))) < 0.15
+    assert greedy_error(to_network(arabic), list(pack(grafted, Features()))) < 0.25

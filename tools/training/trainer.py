@@ -16,6 +16,7 @@ from penstream.tools.training.network import Network
 from penstream.tools.training.scoring import character_error
 
 SAVE_EVERY_S = 60
+REPORTS = 10
 FRESH_RATE, ADAPTING_RATE = 3e-3, 1e-3
 WARM_UP_STEPS = 100
 DECAYING_SHARE = 0.7
@@ -35,7 +36,6 @@ def train(
     checkpoint: Path,
     dev: Mapping[str, Sequence[Example]],
     rate: float = FRESH_RATE,
-    reports: int = 10,
 ) -> Iterator[Progress]:
     """A step's batch depends only on its number, so a resumed run ends like an unbroken one."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -71,7 +71,7 @@ def train(
             torch.save([step, *(part.state_dict() for part in parts)], checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
             saved_s = time.monotonic()
-        reporting = step * reports // steps > (step - 1) * reports // steps
+        reporting = step * REPORTS // steps > (step - 1) * REPORTS // steps
         errors = (
             {name: greedy_error(network, each) for name, each in dev_batches.items()} if reporting else None
         )

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from penstream.daemon.recognition.frames import MAX_STROKES
 from penstream.daemon.recognition.language import Language
 from penstream.daemon.recognition.reader import ALTERNATIVES, Reader, between
 from penstream.daemon.recognition.segmenter import Outcome, Segmenter
-from penstream.protocols.ink import Stroke, Trace, to_strokes
+from penstream.daemon.recognition.strokes import PenStroke
+from penstream.protocols.ink import XY, Stroke, Trace, to_strokes
 from penstream.protocols.reading import Alternative, Grapheme, Reading
 
 
@@ -22,17 +24,24 @@ def recognize(strokes: Sequence[Stroke], language: Language, reader: Reader | No
         outcome for number, stroke in enumerate(strokes) for outcome in segmenter.draw(number, stroke)
     ]
     latest = {outcome.segment: outcome for outcome in outcomes + segmenter.flush()}
-    return _joined(
-        [
-            (outcome, outcome.reading)
-            for outcome in latest.values()
-            if outcome.reading and outcome.reading.text
-        ],
-        language,
-    )
+    parts = [
+        (outcome, outcome.reading) for outcome in latest.values() if outcome.reading and outcome.reading.text
+    ]
+    return _joined(parts) if language.in_words or len(parts) == 1 else _as_one(strokes, language)
 
 
-def _joined(parts: list[tuple[Outcome, Reading]], language: Language) -> Reading:
+def _as_one(strokes: Sequence[Stroke], language: Language) -> Reading:
+    """A sample is one entry or one character, however its ink lies. What no segment can hold is no match."""
+    if not strokes:
+        return Reading("", 0.0, (), (), None if language.lexicon is None else False)
+    reader = Reader(language)
+    held = enumerate(strokes[:MAX_STROKES])
+    reader.update([PenStroke(n, 0, each[:, XY].copy(), 0, 0, language, None) for n, each in held], language)
+    reading = reader.reading()
+    return reading._replace(matched=False) if reading.matched and len(strokes) > MAX_STROKES else reading
+
+
+def _joined(parts: list[tuple[Outcome, Reading]]) -> Reading:
     if len(parts) == 1:
         return parts[0][1]
     separators = ["", *(outcome.separator for outcome, _ in parts[1:])][: len(parts)]
@@ -57,9 +66,7 @@ def _joined(parts: list[tuple[Outcome, Reading]], language: Language) -> Reading
                 Grapheme(separator, 1.0, between(graphemes[-1].box, reading.graphemes[0].box), ())
             )
         graphemes += reading.graphemes
-    return Reading(
-        *alternatives[0], tuple(alternatives), tuple(graphemes), None if language.lexicon is None else False
-    )
+    return Reading(*alternatives[0], tuple(alternatives), tuple(graphemes))
 
 
 def warm_up(language: Language) -> None:

@@ -105,3 +105,11 @@ def test_a_damaged_or_unwritable_word_cache_is_no_obstacle(tmp_path, monkeypatch
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(cached))
     assert np.array_equal(load("fa", "ابد").words, built.words)
+
+
+def test_a_stored_sample_is_one_entry_or_character_even_on_two_lines():
+    strokes = draw_text("أبو") + [stroke + np.array([0, 0, 40, 0]) for stroke in draw_text("ظبي")]
+    assert {each.text for each in recognize(strokes, prepare(Hints(lexicon=CITIES))).alternatives} <= set(
+        CITIES
+    )
+    assert len(recognize(strokes, prepare(Hints(single=True))).text) == 1

@@ -2,6 +2,7 @@
 
 import math
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -45,6 +46,14 @@ EMULATORS = {
 }
 every_emulator = pytest.mark.parametrize("variant", EMULATORS)
 every_codec = pytest.mark.parametrize("name", CODECS)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def still_clock():
+    """An emulator's bytes hold the time, and a seeded test must see the same bytes at every run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("penstream.tools.emulators.emulator.time", SimpleNamespace(time=lambda: 1.8e9))
+        yield
 
 
 def config_of(name):

@@ -32,14 +32,13 @@ def fit(
     dev: Dev,
     watch: Watcher,
     run: object,
-) -> Model:
+) -> None:
     """Train, and save as `out`. An interrupted `run` of the same description resumes."""
     digest = hashlib.sha256(repr((run, network.alphabet, steps, rate)).encode()).hexdigest()[:8]
     checkpoint = out.with_name(f"{out.name}.{digest}.checkpoint")
     watch(out.name, steps, train(network, source, steps, checkpoint, dev, rate))
     save_model(to_model(network, pack(distorted(source, np.random.default_rng(0)), Features())), out)
     checkpoint.unlink()
-    return load_model(out)
 
 
 def from_examples(

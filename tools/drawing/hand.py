@@ -18,6 +18,7 @@ from penstream.tools.drawing.marks import ABOVE, BELOW, draw_mark, place_mark
 Bodies = Callable[[list[Letter], Generator], list[Piece | None]]
 
 _DRAWABLE = set(ARABIC_LETTERS + SIGNS + "پچژ ")
+_LOOPS = {"ح": 1, "ص": 1, "ط": 1, "ه": 0.7, "م": 0.5, "ك": 0.4}  # how much each tempts the pen to lift
 _HARAKAT = ("fatha", "fatha", "kasra", "damma", "sukun")
 
 
@@ -36,6 +37,7 @@ class Hand(NamedTuple):
     tuck: float = 0.3  # of a hanging tail, over which the next letter begins
     digits_leftwards: bool = False  # the text then holds them in the order of writing
     width: float = 1.0
+    small_letters: float = 1.0  # shrinks a lone dal, heh or hamza
     ascent: float = 1.0  # stretches what stands above the teeth
     descent: float = 1.0
     haste: float = 0.0  # the length over which turns are rounded off, so that small loops close up
@@ -96,12 +98,14 @@ def _run(run: str, hand: Hand, rng: Generator) -> tuple[list[Points], list[Point
     for letter, given in zip(letters, pieces, strict=True):
         # After a lift, the letters that begin on their left are begun afresh.
         lifted = bool(placed) and rng.random() < (
-            hand.lifts_before_loops if letter.body in "حصط" else hand.lifts
+            hand.lifts_before_loops * _LOOPS.get(letter.body, 0) + hand.lifts
         )
-        afresh = lifted and letter.body in "حصط"
+        afresh = lifted and letter.body in _LOOPS and (letter.form == MEDIAL or letter.body != "ه")
         form = {MEDIAL: INITIAL, FINAL: ISOLATED}[letter.form] if afresh else letter.form
         piece = (None if afresh else given) or draw_body(letter.body, form, hand.mess, rng)
         size = np.exp(1.2 * hand.mess * rng.standard_normal()) * np.array([hand.width, 1])
+        if letter.form == ISOLATED and letter.body in "دهء":
+            size *= hand.small_letters
         piece = Piece(piece.body * size, tuple(extra * size for extra in piece.extras))
         if placed:
             link = hand.link * (rng.exponential() if hand.mess else 1)

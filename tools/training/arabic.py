@@ -24,12 +24,12 @@ COMMONEST = 150_000  # words
 # The Persian model learns first. The Arabic one goes on from it, with more Arabic in the mixture.
 PERSIAN_STEPS, ARABIC_STEPS = 24_000, 5_000
 PERSIAN_SHARES = {
-    "lines": 0.28,
-    "pages": 0.16,
-    "letters": 0.02,
-    "grafted": 0.21,
-    "drawn": 0.24,
-    "latin": 0.09,
+    "lines": 0.35,
+    "pages": 0.25,
+    "letters": 0.03,
+    "grafted": 0.15,
+    "drawn": 0.15,
+    "latin": 0.07,
 }
 ARABIC_SHARES = {"lines": 0.14, "pages": 0.09, "letters": 0.01, "grafted": 0.27, "drawn": 0.42, "latin": 0.07}
 # Writers often leave these marks out, and the word is spelt with them all the same.
@@ -91,6 +91,7 @@ def any_hand(rng: Generator) -> Hand:
         lifts=sometimes(0.3, 0.3),
         lifts_before_loops=sometimes(0.5, 1),
         digits_leftwards=rng.random() < 0.3,
+        small_letters=1 - sometimes(0.5, 0.55),
         ascent=rng.uniform(0.4, 1.3),
         descent=rng.uniform(0.7, 1.6),
         haste=rng.uniform(0.15, 0.55) if rng.random() < 0.5 else 0.0,

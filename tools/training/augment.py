@@ -7,6 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from penstream.daemon.recognition.compiled import compiled
+from penstream.daemon.recognition.frames import MAX_STROKES
 from penstream.daemon.recognition.preprocess import MOMENTS, Points, measure, scale_of
 
 Bounds = NDArray[np.int64]
@@ -53,10 +54,24 @@ def _another_hand(ink: Points, bounds: Bounds) -> None:
 
 
 @compiled
+def _other_lifts(ink: Points, bounds: Bounds) -> Bounds:
+    """The pen may stay down between strokes that nearly meet, and may skip within one."""
+    kept = [0]
+    for stroke in range(len(bounds) - 1):
+        start, stop = bounds[stroke], bounds[stroke + 1]
+        if stop - start > 12 and np.random.random() < 0.03:
+            kept.append(np.random.randint(start + 4, stop - 4))
+        meets = stop < len(ink) and np.abs(ink[stop] - ink[stop - 1]).max() < 0.7 and stop - start > 8
+        if not meets or np.random.random() < 0.8:
+            kept.append(stop)
+    return np.array(kept) if len(kept) <= MAX_STROKES + 1 else bounds
+
+
+@compiled
 def _another_pen(ink: Points, bounds: Bounds) -> tuple[Points, Bounds]:
     stride = np.random.uniform(1, 2) if np.random.random() < 0.2 else 1.0
     jitter = np.random.uniform(0, 0.12) if np.random.random() < 0.25 else 0.0
-    hooks = 0.5 if np.random.random() < 0.15 else 0.0
+    hooks = np.random.uniform(0.3, 1.5) if np.random.random() < 0.2 else 0.0
     samples, new_bounds = np.empty((len(ink) + 3 * len(bounds), 2)), np.zeros_like(bounds)
     count = 0
     for stroke in range(len(bounds) - 1):
@@ -82,6 +97,7 @@ def _another_pen(ink: Points, bounds: Bounds) -> tuple[Points, Bounds]:
 def _distort(samples: Points, bounds: Bounds, seed: int) -> tuple[Points, Bounds]:
     np.random.seed(seed)
     ink = (samples - samples[0]) / scale_of_ink(samples, bounds)
+    bounds = _other_lifts(ink, bounds)
     _another_hand(ink, bounds)
     return _another_pen(ink, bounds)
 

@@ -19,7 +19,7 @@ MAX_LOSS = 1.0  # nats a symbol: only ink that the aligner reads well is cut up
 MIN_SYMBOLS = 4  # fewer say too little of the writing's size
 LONGEST_GRAFT = 3
 UNITS_PER_SCALE = 1.2
-DRAWN = 0.03  # the share of letters that are drawn although there is real ink for them
+DRAWN = 0.15  # the share of letters that are drawn although there is real ink for them
 
 Key = tuple[tuple[str, int], ...]
 

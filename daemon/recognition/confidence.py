@@ -33,6 +33,12 @@ def rank(hypotheses: Sequence[Hypothesis]) -> Ranked:
     return _shares(hypotheses, 1.0) if hypotheses else []
 
 
+def in_any_case(ranked: Ranked) -> float:
+    """That the best text has the right letters. Ink alone often cannot tell c from C."""
+    letters = ranked[0][0].text.lower()
+    return min(sum(share for each, share in ranked if each.text.lower() == letters), 1.0)
+
+
 def rank_entries(
     entries: Sequence[Hypothesis], free: Hypothesis, unlisted_score: float, listed: int
 ) -> tuple[Ranked, bool]:

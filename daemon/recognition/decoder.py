@@ -11,6 +11,8 @@ from penstream.daemon.recognition.frames import MAX_FRAMES
 from penstream.daemon.recognition.grammar import END, PREFIX_FIELDS, Grammar, begin, extend, prior_before
 
 UNUSED = -1
+_NEGLIGIBLE, _GAIN_STEPS = 8, 128  # nats, and steps a nat
+_GAINS = np.log1p(np.exp(-(np.arange(_NEGLIGIBLE * _GAIN_STEPS + 1) + 0.5) / _GAIN_STEPS)).astype(np.float32)
 _HYPOTHESIS = np.dtype(
     [
         ("hash", np.int64),  # of the text
@@ -45,13 +47,13 @@ class Hypothesis(NamedTuple):
 
 
 class Decoder:
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, room: int = MAX_FRAMES) -> None:
         self.search = search
-        self.lattice = np.zeros((MAX_FRAMES, len(search.letters) + 1), np.float32)
+        self.lattice = np.empty((room, len(search.letters) + 1), np.float32)
         # One spare place in each beam, for the candidate being tried.
-        self._beams = np.zeros((MAX_FRAMES + 1, search.width + 1), _HYPOTHESIS)
-        self._sizes = np.zeros(MAX_FRAMES + 1, np.int64)
-        self._codes = np.array([0, *map(ord, search.letters)], np.uint32)
+        self._beams = np.zeros((room + 1, search.width + 1), _HYPOTHESIS)
+        self._sizes = np.zeros(room + 1, np.int64)
+        self._codes = np.frombuffer(f"\0{search.letters}".encode("utf-32-le"), np.uint32)
 
     def update(self, logits: NDArray[np.float32], first: int, count: int) -> int:
         """Search on from frame `first`. Returns a hash of the best text."""
@@ -84,11 +86,11 @@ class Decoder:
 @uncounted
 def _log_add(a: float, b: float) -> float:
     high, low = max(a, b), min(a, b)
-    return high + math.log1p(math.exp(low - high)) if low - high > -12 else high
+    return high + _GAINS[np.uint32((high - low) * _GAIN_STEPS)] if high - low < _NEGLIGIBLE else high
 
 
-@compiled
-def _fill_lattice(
+@uncounted
+def fill_lattice(
     logits: NDArray[np.float32], letter_of_class: NDArray[np.int64], row: NDArray[np.float32]
 ) -> None:
     """One frame's log probabilities, among the letters that are allowed."""
@@ -96,11 +98,11 @@ def _fill_lattice(
     for index, letter in enumerate(letter_of_class):
         if letter != UNUSED:
             row[letter] = _log_add(row[letter], logits[index])
-    top, total = row.max(), 0.0
-    for value in row:
-        if value > top - 12:
-            total += math.exp(value - top)
-    row -= np.float32(top + math.log(total))
+    total = row[0]
+    for letter in range(1, len(row)):
+        total = _log_add(total, row[letter])
+    for letter in range(len(row)):
+        row[letter] -= total
 
 
 @uncounted
@@ -133,12 +135,13 @@ def _step(
         best = max(best, _score(same))
 
     longer, worst, leader = new[width], _worst(new, size), best - min(row[0], 0.0)
+    floor = best - margin
     for letter in range(1, len(row)):
-        if leader + row[letter] + grammar.bonus < best - margin:
+        if leader + row[letter] + grammar.bonus < floor:
             continue
         for i in range(len(old)):
             ink = row[letter] + (old[i]["in_blank"] if letter == old[i]["letter"] else old[i]["ink"])
-            if ink + old[i]["prior"] + grammar.bonus <= best - margin:
+            if ink + old[i]["prior"] + grammar.bonus <= floor:
                 continue
             text = old[i]["hash"] * 1_000_003 + letter
             place = 0
@@ -158,8 +161,10 @@ def _step(
             longer["letter"], longer["parent"], longer["emitted"] = letter, i, True
             new[worst if size == width else size] = longer
             size, best = min(size + 1, width), max(best, _score(longer))
+            floor = best - margin
             if size == width:
                 worst = _worst(new, size)
+                floor = max(floor, _score(new[worst]) - 1)  # a weaker path may still add to a text here
 
     kept = 0
     for i in range(size):
@@ -189,7 +194,7 @@ def _update(
     begin(grammar, beams[0, 0], grammar.start, 0.0)
     beams[0, 0]["in_letter"], sizes[0] = -np.inf, 1
     for frame in range(first, count):
-        _fill_lattice(logits[frame], letter_of_class, lattice[frame])
+        fill_lattice(logits[frame], letter_of_class, lattice[frame])
         sizes[frame + 1] = _step(
             grammar, margin, lattice[frame], beams[frame, : sizes[frame]], beams[frame + 1]
         )

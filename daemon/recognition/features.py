@@ -51,19 +51,19 @@ class Features:
     `changed` marks the rows that differ from before; whoever reads them clears the marks.
     """
 
-    def __init__(self) -> None:
-        self.frames = new_frames()
-        self.rows = np.zeros((MAX_FRAMES, FEATURES), np.uint8)
-        self.changed = np.zeros(MAX_FRAMES, np.bool_)
+    def __init__(self, room: int = MAX_FRAMES) -> None:
+        self.frames = new_frames(room)
+        self.rows = np.zeros((room, FEATURES), np.uint8)
+        self.changed = np.zeros(room, np.bool_)
         self.count = 0
         self.scale = 0.0
         self._state = _State(
             self.frames,
-            new_frames(),
+            new_frames(room),
             np.zeros((MAX_STROKES, MOMENTS)),
             np.zeros(MAX_STROKES, np.int64),
-            np.zeros((MAX_FRAMES, 3)),
-            np.zeros((MAX_FRAMES, CELLS), np.int32),
+            np.zeros((room, 3)),
+            np.empty((room, CELLS), np.int32),
             self.rows,
             self.changed,
         )

@@ -24,12 +24,9 @@ class Frames(NamedTuple):
     size: NDArray[np.float64]  # the stroke's width and height, up to BODY_SIZE
 
 
-def new_frames() -> Frames:
+def new_frames(room: int) -> Frames:
     return Frames(
-        np.zeros((MAX_FRAMES, POINTS, 2)),
-        np.zeros(MAX_FRAMES, np.int32),
-        np.zeros(MAX_FRAMES, np.int32),
-        np.zeros((MAX_FRAMES, 2)),
+        np.zeros((room, POINTS, 2)), np.zeros(room, np.int32), np.zeros(room, np.int32), np.zeros((room, 2))
     )
 
 
@@ -54,7 +51,7 @@ def append_stroke(
     A stroke in progress gives only its whole frames, so that most samples change nothing.
     """
     first = count + (count > 0)
-    if first >= MAX_FRAMES:
+    if first >= len(frames.stroke):
         return count
     points = frames.points[first:].reshape(-1, 2)
     sources = np.empty(len(points), np.int32)

@@ -29,7 +29,7 @@ RIGHT_TO_LEFT = ("ar", "fa", "he", "ur")
 PRIOR_WEIGHT = 0.6
 LETTER_BONUS = 1.4
 UNLISTED_SHARE = math.log(0.03)
-WIDTH, MARGIN = 32, 12.0
+WIDTH, MARGIN = 48, 13.0
 SINGLE_MARGIN = 200.0  # some character must win, however unlike one the ink is
 
 

@@ -1,29 +1,34 @@
-"""Reads one segment: features, network, search.
+"""Reads one segment: features, network, search. A draft is quick; a reading searches wider and looks twice.
 
 The result depends only on the strokes given. What the reader keeps from the last call only saves work.
 """
 
 import math
-import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
-from penstream.daemon.recognition import confidence
-from penstream.daemon.recognition.decoder import Decoder, Hypothesis
+from penstream.daemon.recognition.answer import Found, Seen, free_reading, listed_reading
+from penstream.daemon.recognition.decoder import Decoder, Search
 from penstream.daemon.recognition.features import Features
 from penstream.daemon.recognition.frames import in_air
-from penstream.daemon.recognition.graphemes import share_out
 from penstream.daemon.recognition.language import Language
-from penstream.daemon.recognition.lexicon import Lexicon
-from penstream.daemon.recognition.spelling import ZWNJ
+from penstream.daemon.recognition.second_look import is_in_doubt, other_views, rescored
 from penstream.daemon.recognition.strokes import PenStroke
 from penstream.daemon.recognition.tdnn import Tdnn
-from penstream.protocols.reading import Alternative, Grapheme, Reading
+from penstream.protocols.reading import Reading
 
-ALTERNATIVES = 5
-_NUMBER = re.compile(r"\d+(?:[.,٫/:]\d+)*")
-_GAPS = " " + ZWNJ
+CANDIDATES = 16
+# A space this likely ends a word once so many frames follow it. An Arabic letter takes about six.
+SPACE_BEHIND = ((0.95, 24), (0.5, 64))
+DRAFT_WIDTH_SHARE, DRAFT_MARGIN_SHARE = 1 / 6, 0.6
+
+
+def _for_drafts(search: Search) -> Search:
+    return search._replace(
+        width=round(search.width * DRAFT_WIDTH_SHARE), margin=search.margin * DRAFT_MARGIN_SHARE
+    )
 
 
 class Reader:
@@ -38,52 +43,48 @@ class Reader:
         if language.weights is not self._tdnn.weights:
             self._tdnn = Tdnn(language.weights)
         self._language = language
-        self._free = Decoder(language.search)
-        self._closed = Decoder(language.lexicon.search) if language.lexicon else None
+        self._searches = [language.search] + ([language.lexicon.search] if language.lexicon else [])
+        self._drafts = [Decoder(_for_drafts(search)) for search in self._searches]
+        self._free = self._drafts[0]
         self._searched = -1
-        self._best = (0, 0)
+        self._best: object = None
 
-    def update(
-        self, strokes: Sequence[PenStroke], language: Language, lifted: bool = True
-    ) -> tuple[int, int]:
-        """Read the strokes, of which the last may be in progress. Returns a hash of the best text."""
+    @property
+    def stride_mm(self) -> float:
+        """About how far the pen must move for the draft to change."""
+        return self.features.scale
+
+    def update(self, strokes: Sequence[PenStroke], language: Language, lifted: bool = True) -> object:
+        """Take in the strokes, of which the last may be in progress. The result changes when the draft does."""
         if language is not self._language:
             self._use(language)
         settled, limit = 0, min(self._settled, len(strokes))
         while settled < limit and strokes[settled] is self._strokes[settled]:
             settled += 1
         self._strokes, self._settled = tuple(strokes), len(strokes) - (not lifted)
-        self._samples = np.concatenate([stroke.points for stroke in strokes])
-        self._bounds = np.array([0] + [len(stroke.points) for stroke in strokes]).cumsum()
+        points = [stroke.points for stroke in strokes]
+        self._samples, self._bounds = np.concatenate(points), np.array([0, *accumulate(map(len, points))])
 
         features = self.features
-        if (
-            not features.update(self._samples, self._bounds, settled, lifted)
-            and self._searched == features.count
-        ):
-            return self._best
-        first = min(
-            self._tdnn.update(features.rows, features.changed, features.count), max(self._searched, 0)
-        )
-        self._searched = features.count
-        free = self._free.update(self._tdnn.logits, first, features.count)
-        self._best = (
-            free,
-            self._closed.update(self._tdnn.logits, first, features.count) if self._closed else 0,
-        )
+        if features.update(self._samples, self._bounds, settled, lifted) or self._searched != features.count:
+            changed = self._tdnn.update(features.rows, features.changed, features.count)
+            first, self._searched = min(changed, max(self._searched, 0)), features.count
+            self._best = [each.update(self._tdnn.logits, first, features.count) for each in self._drafts]
         return self._best
 
     def score(self) -> float:
         """How well the best text explains the ink, as a log probability."""
         return max((each.score for each in self._free.best(1, self.features.count)), default=-math.inf)
 
-    def word_break(self, frames_after: int) -> tuple[int, int] | None:
-        """The frame and the stroke at the last clear space that has this much ink after it."""
+    def word_break(self) -> tuple[int, int] | None:
+        """The frame and the stroke at the last space that the writer has surely left behind."""
         count, space = self.features.count, self._language.search.letters.find(" ") + 1
         for best in self._free.best(1, count):
             for letter, frame in zip(best.text[::-1], best.frames[::-1].tolist(), strict=True):
-                clear = letter == " " and self._free.lattice[frame, space] > math.log(0.5)
-                if clear and count - frame > frames_after and in_air(self.features.frames, frame):
+                if letter != " " or not in_air(self.features.frames, frame):
+                    continue
+                share = math.exp(self._free.lattice[frame, space])
+                if any(share > least and count - frame > after for least, after in SPACE_BEHIND):
                     return frame, int(self.features.frames.stroke[frame])
         return None
 
@@ -95,98 +96,31 @@ class Reader:
             for letter, frame in zip(best.text, best.frames, strict=True)
         )
 
+    def draft(self) -> Reading:
+        count = self.features.count
+        return self._answer([Found(each.best(CANDIDATES, count), each) for each in self._drafts], count)
+
     def reading(self, frames: int | None = None) -> Reading:
-        """The reading of all that was last given to `update`, or of its first frames."""
+        """Of all that was last given to `update`, or of its first frames."""
         count = self.features.count if frames is None else frames
-        hypotheses = [self._tidy(each) for each in self._free.best(self._language.search.width, count)]
-        ranked = confidence.rank(hypotheses)
-        if not ranked:
-            return Reading("", 0.0, (), (), None if self._closed is None else False)
-        best, best_confidence = ranked[0]
-        free = Reading(
-            best.text,
-            best_confidence,
-            tuple(
-                Alternative(each.text, share)
-                for each, share in ranked[:ALTERNATIVES]
-                if each.text or each is best
-            ),
-            self._graphemes(best, self._free, count),
-        )
-        lexicon = self._language.lexicon
-        return free if lexicon is None else self._match(lexicon, free, hypotheses, count)
-
-    def _match(self, lexicon: Lexicon, free: Reading, rivals: list[Hypothesis], count: int) -> Reading:
-        assert self._closed is not None
-        found = self._closed.best(2 * ALTERNATIVES, count)
-        entries = [each._replace(text=lexicon.entry(each.text, each.node, free.text)) for each in found]
-        unlisted = (each.score for each in rivals if lexicon.key_of(each.text) not in lexicon.entries)
-        unlisted_score = next(unlisted, rivals[0].score - self._language.search.margin)
-        ranked, matched = confidence.rank_entries(entries, rivals[0], unlisted_score, len(lexicon.entries))
-        alternatives = tuple(Alternative(each.text, share) for each, share in ranked[:ALTERNATIVES])
-        if not matched:
-            return free._replace(alternatives=alternatives, matched=False)
-        graphemes = self._graphemes(found[0], self._closed, count)
-        return Reading(
-            *alternatives[0], alternatives, _as_listed(graphemes, alternatives[0].text, lexicon), True
-        )
-
-    def _tidy(self, hypothesis: Hypothesis) -> Hypothesis:
-        """Drop gaps at the ends, and turn round a number whose digits were written from right to left."""
-        text = hypothesis.text.rstrip(_GAPS)
-        start = len(text) - len(text.lstrip(_GAPS))
-        text, frames = text[start:], hypothesis.frames[start : len(text)]
-        for number in _NUMBER.finditer(text):
-            span = slice(*number.span())
-            x = self.features.frames.points[frames[span], 1, 0]
-            if len(x) > 1 and (x[1:] < x[:-1]).all():
-                text = text[: span.start] + number[0][::-1] + text[span.stop :]
-                frames[span] = frames[span][::-1].copy()
-        return Hypothesis(text, frames, *hypothesis[2:])
-
-    def _graphemes(self, hypothesis: Hypothesis, decoder: Decoder, count: int) -> tuple[Grapheme, ...]:
-        frames = hypothesis.frames.tolist()
-        inked = sorted((frame, i) for i, frame in enumerate(frames) if hypothesis.text[i] not in _GAPS)
-        if not inked:
-            return ()
-        strokes = int(self.features.frames.stroke[count - 1]) + 1
-        seen_at = np.array([frame for frame, _ in inked])
-        rows, boxes = share_out(self.features.frames, self._samples, self._bounds[: strokes + 1], seen_at)
-        ranges: list[list[tuple[int, int, int]]] = [[] for _ in frames]
-        for letter, index, first, last in rows.tolist():
-            stroke = self._strokes[index]
-            ranges[inked[letter][1]].append(
-                (stroke.number, stroke.first_point + first, stroke.first_point + last)
+        found = [self._search_widely(search, count) for search in self._searches]
+        if is_in_doubt(found, self._language.lexicon):
+            strokes = self._strokes_in(count)
+            views = list(
+                other_views(self._samples, self._bounds, self._language.weights, self._searched, strokes)
             )
-        box_of = {i: tuple(box) for (_, i), box in zip(inked, boxes.tolist(), strict=True)}
-        graphemes = []
-        for i, (letter, frame) in enumerate(zip(hypothesis.text, frames, strict=True)):
-            share = math.exp(decoder.lattice[frame, decoder.search.letters.index(letter) + 1])
-            box = box_of.get(i) or between(box_of.get(i - 1), box_of.get(i + 1))
-            graphemes.append(Grapheme(letter, min(share, 1.0), box, tuple(ranges[i])))
-        return tuple(graphemes)
+            found = [rescored(each, views) for each in found]
+        return self._answer(found, count)
 
+    def _search_widely(self, search: Search, count: int) -> Found:
+        decoder = Decoder(search, count)
+        decoder.update(self._tdnn.logits, 0, count)
+        return Found(decoder.best(CANDIDATES, count), decoder)
 
-Box = tuple[float, float, float, float]
+    def _strokes_in(self, frames: int) -> int:
+        return int(self.features.frames.stroke[frames - 1]) + 1
 
-
-def between(one: Box | None, other: Box | None) -> Box:
-    """A gap's box: between its neighbours, and as high as both."""
-    boxes = [box for box in (one, other) if box] or [(0.0, 0.0, 0.0, 0.0)]
-    edges = sorted([min(box[2] for box in boxes), max(box[0] for box in boxes)])
-    return edges[0], min(box[1] for box in boxes), edges[1], max(box[3] for box in boxes)
-
-
-def _as_listed(graphemes: tuple[Grapheme, ...], entry: str, lexicon: Lexicon) -> tuple[Grapheme, ...]:
-    """The entry's own characters in the place of their keys. Those that no ink stands for get none."""
-    listed: list[Grapheme] = []
-    used = 0
-    for character in entry:
-        keys = len(lexicon.key_of(character))
-        if keys and used < len(graphemes):
-            listed.append(graphemes[used]._replace(text=character))
-        else:
-            before, after = (graphemes[i].box if 0 <= i < len(graphemes) else None for i in (used - 1, used))
-            listed.append(Grapheme(character, 1.0, between(before, after), ()))
-        used += keys
-    return tuple(listed)
+    def _answer(self, found: list[Found], count: int) -> Reading:
+        bounds, lexicon = self._bounds[: self._strokes_in(count) + 1], self._language.lexicon
+        seen = Seen(self._strokes, self._samples, bounds, self.features.frames)
+        return listed_reading(seen, found[0], found[1], lexicon) if lexicon else free_reading(seen, found[0])

@@ -24,7 +24,6 @@ __all__ = ["Outcome", "Segmenter"]
 MAX_STROKE_SAMPLES = 4096  # a longer stroke is cut there
 CHECK_EVERY = 16  # samples; a stroke that has left the open segment need not end before that is final
 TWO_WORDS = 10  # in sizes of the writing: nothing narrower is worth reading for a break
-NEXT_WORD_FRAMES = 24  # a word is final once this much of the next is written: about four Arabic letters
 
 
 def _is_nearer(segment: Segment, other: Segment, shape: Shape) -> bool:
@@ -122,7 +121,7 @@ class Segmenter:
         if shown == self._shown:
             return None
         was = self._shown_text if isinstance(self._shown, tuple) and self._shown[0] is segment else ""
-        reading = self._reader.reading()
+        reading = self._reader.draft()
         self._shown, self._shown_text = shown, reading.text
         return None if reading.text == was else segment.outcome("partial", reading, self._last_ms)
 
@@ -228,7 +227,7 @@ class Segmenter:
         if segment.patch.right - segment.patch.left < TWO_WORDS * segment.patch.size:
             return
         self._reader.update(segment.strokes, segment.first.language)
-        if not (found := self._reader.word_break(NEXT_WORD_FRAMES)):
+        if not (found := self._reader.word_break()):
             return
         frame, cut = found
         done, rest = Patch(segment.strokes[:cut]), segment.strokes[cut:]

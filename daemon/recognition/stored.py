@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from penstream.daemon.recognition.answer import ALTERNATIVES, between
 from penstream.daemon.recognition.frames import MAX_STROKES
 from penstream.daemon.recognition.language import Language
-from penstream.daemon.recognition.reader import ALTERNATIVES, Reader, between
+from penstream.daemon.recognition.reader import Reader
 from penstream.daemon.recognition.segmenter import Outcome, Segmenter
 from penstream.daemon.recognition.strokes import PenStroke
 from penstream.protocols.ink import XY, Stroke, Trace, to_strokes

@@ -26,6 +26,7 @@ from penstream.daemon.recognition.preprocess import (
 MIN_SIZE_MM = 0.6  # a lone dot says nothing of the writing's size
 DOTS, BAR = 2.5, 6.0  # the largest mark below a line, and the largest on or above it
 MARK_REACH_X, MARK_REACH_Y = 0.7, 5.0
+FIRST_MARK_REACH = 17.0
 # How far the centre of a stroke may lie from its line. The further back the pen has gone, the smaller
 # the drop that begins a new line.
 LINE_REACH, RETURN_REACH, REACH_LOST_GOING_BACK = 11.0, 2.5, 0.8
@@ -166,9 +167,15 @@ class Patch:
         return ahead > self.size / 4 and behind < min(TUCK * self.size, (self.right - self.left) / 2)
 
     def goes_on_with(self, shape: Shape) -> bool:
-        if self.takes_as_mark(shape):
+        if self.takes_as_mark(shape) or self._is_first_letter_of(shape):
             return True
         return self.gap_to(shape) < MAX_GAP * self._size_beside(shape) and self.is_level_with(shape)
+
+    def _is_first_letter_of(self, mark: Shape) -> bool:
+        """A word's first low letters make the writing seem small, and so their dots seem a line away."""
+        is_begun = len(self._shapes) <= 3 and self.right - self.left < MAX_GAP * self.size
+        is_low = mark.bottom - mark.top < DOTS * self.size
+        return is_begun and is_low and self.distance_to(mark) < FIRST_MARK_REACH * self.size
 
     def _size_beside(self, shape: Shape) -> float:
         return max(self.size, (shape.bottom - shape.top) / 5)

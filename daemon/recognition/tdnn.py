@@ -29,12 +29,12 @@ class Activations(NamedTuple):
 
 
 class Tdnn:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, room: int = MAX_FRAMES) -> None:
         self.weights = weights
         shapes = weights.shapes
-        self.logits = np.zeros((MAX_FRAMES, shapes[-1, OUTPUTS]), np.float32)
+        self.logits = np.empty((room, shapes[-1, OUTPUTS]), np.float32)
         self.activations = Activations(
-            np.zeros((MAX_FRAMES, len(shapes) - 1, shapes[0, OUTPUTS]), np.uint8),
+            np.empty((room, len(shapes) - 1, shapes[0, OUTPUTS]), np.uint8),
             self.logits,
             np.zeros((TILE, shapes[:, DEPTH].max()), np.uint8),
             np.zeros((TILE, shapes[:, OUTPUTS].max()), np.int32),

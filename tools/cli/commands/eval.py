@@ -61,7 +61,8 @@ def command(
         if disturb:
             labelled = (replace(ink, strokes=DISTURBANCES[disturb](ink.strokes, rng)) for ink in labelled)
         for ink, reading in with_progress(recognize_all(labelled, language), "Reading"):
-            text, confidence = reading.alternatives[0] if reading.alternatives else ("", 0.0)
+            is_unmatched = reading.matched is False and reading.alternatives
+            text, confidence = reading.alternatives[0] if is_unmatched else reading[:2]
             label, folded = fold(ink.text or "").translate(alike), fold(text).translate(alike)
             trials.append(Trial(label, folded, ink.writer, confidence, reading.matched))
             if worst and label != folded:

@@ -6,6 +6,7 @@ ring, so the text depends on nothing but what the ring held.
 """
 
 import asyncio
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -20,6 +21,7 @@ from penstream.protocols.ink import Stroke
 from penstream.protocols.pens.events import Erase, Lift, Page
 
 SLICE_SAMPLES = 256  # then the other pens have their turn
+LAZY_SAMPLES = 16  # may wait in the ring while they can change nothing that anyone sees
 STUCK_S = 10.0  # a client that was feeding a stroke has vanished
 
 
@@ -75,7 +77,11 @@ class Pipeline:
         self._woken_s = self._loop.time()
         if not self._timer:
             self._timer = self._loop.call_later(self._pause_ms / 1000, self._check_pause)
-        self._schedule()
+        ring, sheet = self._ring, self._sheet
+        if ring.news_mm == math.inf or len(ring) > LAZY_SAMPLES or self._publisher.wants_ink(sheet.holder):
+            self._schedule()
+        elif ring.news_mm >= sheet.segmenter.stride_mm:
+            self._offer_partial()
 
     def apply(self, mark: Order | Settings) -> None:
         """Returns once the mark, and all the ink before it, has taken effect."""
@@ -93,6 +99,18 @@ class Pipeline:
         self._take(SLICE_SAMPLES)
         if len(self._ring):
             self._schedule()  # a pen that is behind sheds its partials
+        else:
+            self._offer_partial()
+
+    def _offer_partial(self) -> None:
+        """In mid-stroke it can be left out, as the next sample brings another chance."""
+        if not (self._ring.is_down and self._publisher.is_busy):
+            self._publisher.when_free(self._send_partial)
+
+    def _send_partial(self) -> None:
+        self._take(LAZY_SAMPLES)
+        if len(self._ring):
+            self._schedule()
         elif partial := self._sheet.segmenter.partial():
             self._publish([partial])
 
@@ -162,7 +180,7 @@ class Pipeline:
         # Moving the timer at each sample would cost more than letting it fire and look.
         quiet_s = self._loop.time() - self._woken_s
         pause_s = self._pause_ms / 1000
-        if quiet_s < pause_s or (self._sheet.points and quiet_s < STUCK_S):
+        if quiet_s < pause_s or (self._ring.is_down and quiet_s < STUCK_S):
             self._timer = self._loop.call_later(pause_s - quiet_s % pause_s, self._check_pause)
         else:
             self._timer = None

@@ -15,6 +15,7 @@ from penstream.protocols.messages import VERSION, encode, reading_fields
 
 Holder = bytes  # a client's identity on the control socket
 NOBODY: Holder = b""  # the holder of a muted pen
+BUSY_PENS = 3  # that wait for their partials
 
 
 class Publisher:
@@ -25,6 +26,7 @@ class Publisher:
         self.has_subscriber = asyncio.Event()  # to the text, at any time so far
         _watch_subscriptions(sockets.text, self.has_subscriber.set)
         self._ink_topics = _watch_subscriptions(sockets.ink)
+        self._waiting: dict[Callable[[], None], None] = {}  # an ordered set
 
     def close(self) -> None:
         for socket in (self._sockets.text, self._sockets.ink):
@@ -32,6 +34,25 @@ class Publisher:
 
     def message(self, kind: str, pen: str, **fields: Any) -> dict[str, Any]:
         return {"v": VERSION, "run": self.run, "pen": pen, "kind": kind, **fields}
+
+    @property
+    def is_busy(self) -> bool:
+        return len(self._waiting) >= BUSY_PENS
+
+    def when_free(self, send_partial: Callable[[], None]) -> None:
+        """One runs in each pass of the loop, so under load ports and finals come first, and partials thin out."""
+        if not self._waiting:
+            asyncio.get_running_loop().call_soon(self._take_turn)
+        self._waiting[send_partial] = None
+
+    def _take_turn(self) -> None:
+        del self._waiting[send_partial := next(iter(self._waiting))]
+        if self._waiting:
+            asyncio.get_running_loop().call_soon(self._take_turn)
+        send_partial()
+
+    def wants_ink(self, holder: Holder | None) -> bool:
+        return holder is not None or bool(self._ink_topics)
 
     def send_outcome(self, pen: str, outcome: Outcome, holder: Holder | None) -> None:
         message = self.message(
@@ -61,7 +82,7 @@ class Publisher:
         self, pen: str, stroke: int, first: int, points: Stroke | None, holder: Holder | None
     ) -> None:
         """Points of a stroke, or None for its end."""
-        if holder is None and not self._ink_topics:
+        if not self.wants_ink(holder):
             return
         message = self.message(
             "ink",

@@ -10,6 +10,8 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+import uvloop
+
 from penstream.daemon.config import Config
 from penstream.daemon.control import Control
 from penstream.daemon.hub import Hub, configured_language
@@ -36,7 +38,7 @@ def run(load_config: Callable[[], Config]) -> None:
         language = configured_language(config)
         sys.setswitchinterval(THREAD_TURN_S)
         gc.freeze()  # or each full collection would walk all of numba, in mid-stroke
-        asyncio.run(_serve(config, language, load_config))
+        uvloop.run(_serve(config, language, load_config))
 
 
 async def _serve(config: Config, language: Language, load_config: Callable[[], Config]) -> None:

@@ -19,7 +19,7 @@ from penstream.daemon.recognition.strokes import PenStroke
 from penstream.protocols.reading import Alternative, Grapheme, Reading
 
 ALTERNATIVES = 5
-_NUMBER = re.compile(r"\d+(?:[.,٫/:]\d+)+|\d{2,}(?![.,٫/:]?\d)")
+_NUMBER = re.compile(r"\d(?:[.,٫/:]?\d)+")
 _GAPS = " " + ZWNJ
 
 

@@ -51,7 +51,8 @@ class Decoder:
         self.search = search
         self.lattice = np.empty((room, len(search.letters) + 1), np.float32)
         # One spare place in each beam, for the candidate being tried.
-        self._beams = np.zeros((room + 1, search.width + 1), _HYPOTHESIS)
+        self._beams = np.empty((room + 1, search.width + 1), _HYPOTHESIS)
+        self._beams[0, 0] = 0
         self._sizes = np.zeros(room + 1, np.int64)
         self._codes = np.frombuffer(f"\0{search.letters}".encode("utf-32-le"), np.uint32)
 

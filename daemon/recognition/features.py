@@ -53,7 +53,7 @@ class Features:
 
     def __init__(self, room: int = MAX_FRAMES) -> None:
         self.frames = new_frames(room)
-        self.rows = np.zeros((room, FEATURES), np.uint8)
+        self.rows = np.empty((room, FEATURES), np.uint8)
         self.changed = np.zeros(room, np.bool_)
         self.count = 0
         self.scale = 0.0
@@ -62,7 +62,7 @@ class Features:
             new_frames(room),
             np.zeros((MAX_STROKES, MOMENTS)),
             np.zeros(MAX_STROKES, np.int64),
-            np.zeros((room, 3)),
+            np.empty((room, 3)),
             np.empty((room, CELLS), np.int32),
             self.rows,
             self.changed,

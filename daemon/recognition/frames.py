@@ -26,7 +26,7 @@ class Frames(NamedTuple):
 
 def new_frames(room: int) -> Frames:
     return Frames(
-        np.zeros((room, POINTS, 2)), np.zeros(room, np.int32), np.zeros(room, np.int32), np.zeros((room, 2))
+        np.empty((room, POINTS, 2)), np.zeros(room, np.int32), np.zeros(room, np.int32), np.empty((room, 2))
     )
 
 

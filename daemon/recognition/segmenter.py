@@ -61,6 +61,11 @@ class Segmenter:
     def tag(self) -> Any:
         return self._open.first.tag if self._open else self._tag
 
+    @property
+    def stride_mm(self) -> float:
+        """A stroke in progress seldom changes the partial before it has grown by this much."""
+        return self._reader.stride_mm if self._stroke else 0.0
+
     def configure(self, language: Language, tag: Any = None) -> None:
         """Applies to segments that begin from now on. Ink never revises a segment with another tag."""
         self._language, self._tag = language, tag

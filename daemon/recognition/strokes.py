@@ -119,15 +119,16 @@ class Patch:
     def distance_to(self, shape: Shape) -> float:
         return abs(self.drop_to(shape)) + max(self.gap_to(shape), 0)
 
-    def lies_under(self, shape: Shape, reach_y: float = MARK_REACH_Y) -> bool:
-        reach_x = MARK_REACH_X * self.size
+    def lies_under(self, shape: Shape) -> bool:
+        reach_x, reach_y = MARK_REACH_X * self.size, MARK_REACH_Y * self.size
         return (
-            self.left - reach_x <= shape.x <= self.right + reach_x
-            and abs(self.drop_to(shape)) < reach_y * self.size
+            self.top - reach_y < shape.y < self.bottom + reach_y
+            and self.left - reach_x <= shape.x <= self.right + reach_x
+            and abs(self.drop_to(shape)) < reach_y
         )
 
     def takes_as_mark(self, shape: Shape) -> bool:
-        if shape.extent > BAR * self.size or not self.lies_under(shape):
+        if not self.lies_under(shape) or shape.extent > BAR * self.size:
             return False
         small = shape.extent < DOTS * self.size and shape.bottom - shape.top < 0.7 * DOTS * self.size
         return small or self.drop_to(shape) < self.size

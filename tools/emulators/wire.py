@@ -40,10 +40,16 @@ class WiredPen(Player):
         data = b"".join(reports)
         with self._changed, suppress(OSError):
             while data and self._fd is not None:
-                ready = _wait({self._fd: select.POLLOUT, self._stop: select.POLLIN}, PATIENCE_S)
-                if not ready:
-                    raise PenstreamError(f"nothing has read from {self.url} for {PATIENCE_S:.0f} s")
-                data = b"" if self._stop in ready else data[os.write(self._fd, data) :]
+                try:
+                    data = data[os.write(self._fd, data) :]
+                except BlockingIOError:
+                    ready = _wait({self._fd: select.POLLOUT, self._stop: select.POLLIN}, PATIENCE_S)
+                    if not ready:
+                        raise PenstreamError(
+                            f"nothing has read from {self.url} for {PATIENCE_S:.0f} s"
+                        ) from None
+                    if self._stop in ready:
+                        return
 
     def _serve(self, fd: int, listens: bool) -> None:
         with suppress(OSError):

@@ -28,7 +28,7 @@ assert np.array_equal(tile, expected) and np.array_equal(frame, expected[:1])
 
 tdnn = Tdnn(quantize(load_model(MODELS / "arabic.npz")))
 tdnn.update(rng.integers(0, 128, (41, 212), np.uint8), np.zeros(41, bool), 41)
-print(kernels.INSTRUCTIONS.name, hashlib.sha256(tdnn.logits.tobytes()).hexdigest(), sep="\\n")
+print(kernels.INSTRUCTIONS.name, hashlib.sha256(tdnn.logits[:41].tobytes()).hexdigest(), sep="\\n")
 """
 
 

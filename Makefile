@@ -1,6 +1,6 @@
 PYTHON ?= python3
 EXTRAS ?= dev
-ALL_EXTRAS := dev,train,bench
+ALL_EXTRAS := dev,train,bench,papers
 BIN := .venv/bin
 
 .PHONY: install demo test lint

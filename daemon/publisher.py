@@ -40,7 +40,7 @@ class Publisher:
         return len(self._waiting) >= BUSY_PENS
 
     def when_free(self, send_partial: Callable[[], None]) -> None:
-        """One runs in each pass of the loop, so under load ports and finals come first, and partials thin out."""
+        """One runs in each pass of the loop, so under load the ports and the finals come first."""
         if not self._waiting:
             asyncio.get_running_loop().call_soon(self._take_turn)
         self._waiting[send_partial] = None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from penstream.protocols.ink import XY, Stroke
+from penstream.protocols.ink import Stroke
 from penstream.protocols.pens.events import Lift, Sample
 
 
@@ -40,7 +40,7 @@ class Ring:
             return
         self._rows[self._written % len(self._rows)] = sample
         self._written += 1
-        place = sample[XY]
+        place = sample.x_mm, sample.y_mm
         self.news_mm += math.dist(place, self._place)
         self.is_down, self._place = True, place
 

@@ -1,6 +1,5 @@
 """CTC beam search. Every frame's beam is kept, so the search resumes at the first frame that changed."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np

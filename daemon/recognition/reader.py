@@ -55,7 +55,7 @@ class Reader:
         return self.features.scale
 
     def update(self, strokes: Sequence[PenStroke], language: Language, lifted: bool = True) -> object:
-        """Take in the strokes, of which the last may be in progress. The result changes when the draft does."""
+        """Take in the strokes, of which the last may be in progress. The result changes with the draft."""
         if language is not self._language:
             self._use(language)
         settled, limit = 0, min(self._settled, len(strokes))

@@ -8,6 +8,7 @@ from penstream.daemon.recognition.tdnn import Tdnn
 from penstream.protocols.reading import Hints
 from penstream.tools.bench.network import features_of, stream
 
+pytest.importorskip("matplotlib", reason="needs the bench extra")
 pytest.importorskip("onnxruntime", reason="needs the bench extra")
 
 from penstream.tools.bench.onnx_baseline import Stream, sessions
@@ -37,11 +38,11 @@ def test_all_that_the_bench_times_is_the_same_network():
         assert np.corrcoef(logits[settled].ravel(), whole.logits[settled, :classes].ravel())[0, 1] > 0.99
 
 
-def test_bench_reports_each_measure_beside_its_baseline(cli):
-    measures = [json.loads(line) for line in cli("bench", "--json").stdout.splitlines()]
-    assert {each["name"].split(",")[0] for each in measures} >= {
-        "Streaming frame",
-        "Whole word",
-        "Live sample",
-    }
-    assert all(each["ratio"] == each["baseline_us"] / each["ours_us"] for each in measures)
+def test_bench_reports_each_measure_beside_its_baseline_and_plots_them(cli, tmp_path):
+    output = cli("bench", "--quick", "--json", "--plot", tmp_path / "ratios.svg").stdout
+    measures = {each["name"].split(",")[0]: each for each in map(json.loads, output.splitlines())}
+    assert set(measures) >= {"Streaming frame", "Port to subscriber", "Pens on one core", "Recognize"}
+    delay, rate = measures["Port to subscriber"], measures["Recognize"]
+    assert delay["ratio"] == delay["baseline"] / delay["ours"] > 0
+    assert rate["ratio"] == rate["ours"] / rate["baseline"] > 0
+    assert "Port to subscriber" in (tmp_path / "ratios.svg").read_text()

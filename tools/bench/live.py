@@ -1,39 +1,32 @@
-"""Recognition of live ink, a sample at a time, with a partial asked for after each."""
+"""Recognition of live ink without a pause. The cost of a sample must not grow."""
 
-import statistics
 import time
 from collections.abc import Iterator
+from itertools import islice
 
-from penstream.daemon.recognition.language import Language
+from penstream.daemon.recognition.language import prepare
 from penstream.daemon.recognition.segmenter import Segmenter
 from penstream.daemon.recognition.stored import warm_up
-from penstream.protocols.ink import T_MS, XY
-from penstream.tools.bench import Comparison
-from penstream.tools.drawing import draw_text
+from penstream.protocols.reading import Hints
+from penstream.tools.bench import Comparison, Setup
+from penstream.tools.bench.ink import page
 
-LINE = "كتب الطالب درسه في المدرسة"
-LINES, COMPARED_LINES = 210, 10
-LINE_PITCH_MM = 24.0
+SAMPLES_A_PAGE = 20
 
 
-def compare(language: Language) -> Iterator[Comparison]:
-    """Over a thousand words without a pause. The cost of a sample must not grow."""
-    warm_up(language)
-    segmenter, strokes, costs_us = Segmenter(language), draw_text(LINE), []
-    line_ms = strokes[-1][-1, T_MS] + 150
-    for line in range(LINES):
+def compare(setup: Setup) -> Iterator[Comparison]:
+    """The same page over and over, with a partial asked for after each sample."""
+    warm_up(language := prepare(Hints()))
+    inks, pages = setup.inks[:SAMPLES_A_PAGE], 2 if setup.quick else 30
+    segmenter, strokes, costs_us = Segmenter(language), enumerate(page(inks)), []
+    for _ in range(pages):
+        this_page = list(islice(strokes, sum(len(ink.strokes) for ink in inks)))
         start = time.perf_counter()
-        for number, stroke in enumerate(strokes, line * len(strokes)):
+        for number, stroke in this_page:
             for i in range(len(stroke)):
                 segmenter.draw(number, stroke[i : i + 1])
                 segmenter.partial()
             segmenter.lift()
             segmenter.partial()
-        costs_us.append((time.perf_counter() - start) * 1e6 / sum(map(len, strokes)))
-        for stroke in strokes:
-            stroke[:, T_MS] += line_ms
-            stroke[:, XY] += 0, LINE_PITCH_MM
-    late, early = (
-        statistics.median(each) for each in (costs_us[-COMPARED_LINES:], costs_us[:COMPARED_LINES])
-    )
-    yield Comparison("Live sample, after 1,000 words", late, "in the first 50 words", early)
+        costs_us.append((time.perf_counter() - start) * 1e6 / sum(len(stroke) for _, stroke in this_page))
+    yield Comparison(f"Live sample, on page {pages}", costs_us[-1], "on the first", costs_us[0])

@@ -16,7 +16,7 @@ from penstream.daemon.recognition.language import Language, prepare
 from penstream.daemon.recognition.quantize import DILATION, Weights
 from penstream.daemon.recognition.tdnn import Activations, Tdnn, run_layer
 from penstream.protocols.reading import Hints
-from penstream.tools.bench import Comparison, time_us
+from penstream.tools.bench import Comparison, Setup, time_us
 from penstream.tools.drawing import draw_text
 from penstream.tools.training.examples import Example
 
@@ -52,9 +52,10 @@ def _frame_us(language: Language) -> float:
     )
 
 
-def compare(language: Language) -> Iterator[Comparison]:
+def compare(_: Setup) -> Iterator[Comparison]:
     from penstream.tools.bench.onnx_baseline import Stream, sessions
 
+    language = prepare(Hints())
     model = language.model
     streams = {name: Stream(each, len(model.output_bias)) for name, each in sessions(model, streaming=True)}
     fastest_us, fastest = min((time_us(each.step), name) for name, each in streams.items())

@@ -51,8 +51,8 @@ def _paint(frames: Frames, source: int, target: int, sign: int, cells: NDArray[n
             for r in range(max(int(row), 1), min(int(row) + 1, ROWS) + 1):
                 share = sign * UNIT * (1 - abs(column - c)) * (1 - abs(row - r))
                 cell = ((c - 1) * ROWS + r - 1) * CHANNELS
-                if own:
-                    cells[target, cell + OWN] += int(share * length)
+                if own or small == 0:
+                    cells[target, cell + (OWN if own else BODY)] += int(share * length)
                     continue
                 cells[target, cell + BODY] += int(share * length * (1 - small))
                 cells[target, cell + MARK_ACROSS] += int(share * across * small)

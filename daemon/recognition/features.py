@@ -141,7 +141,7 @@ def _replace_frames(state: _State, kept: int, old_count: int, count: int) -> Non
             state.changed[frame] |= differs
 
 
-@compiled
+@uncounted
 def _follow_trail(state: _State, frame: int) -> None:
     """Only earlier ink counts, so a frame's reference line never moves once it is written."""
     points = state.frames.points[frame]
@@ -150,7 +150,8 @@ def _follow_trail(state: _State, frame: int) -> None:
         reference, left, right = points[1, 1], points[0, 0], points[0, 0]
     if not in_air(state.frames, frame):
         reference += (points[1, 1] - reference) / min(frame + 1, REFERENCE_FRAMES)
-        left, right = min(left, points[:, 0].min()), max(right, points[:, 0].max())
+        for x in points[:, 0]:
+            left, right = min(left, x), max(right, x)
     state.trail[frame, 0], state.trail[frame, 1], state.trail[frame, 2] = reference, left, right
 
 
@@ -172,7 +173,7 @@ def _direction(path: Points, start: int, stop: int) -> tuple[float, float]:
     return dx / length, dy / length
 
 
-@compiled
+@uncounted
 def _describe(state: _State, frame: int, count: int, row: NDArray[np.uint8]) -> None:
     frames = state.frames
     air = in_air(frames, frame)
@@ -198,7 +199,6 @@ def _describe(state: _State, frame: int, count: int, row: NDArray[np.uint8]) -> 
     row[FROM_LEFT] = _squashed(x - state.trail[max(frame - 1, 0), 1], 2.0)
     row[FROM_RIGHT] = _squashed(x - state.trail[max(frame - 1, 0), 2], 2.0)
     row[STROKE_END] = _signed(1.0 if ends else 0.0)
-    for cell in range(CELLS):
-        row[MAP + cell] = min(
-            int(np.sqrt(np.float32(state.cells[frame, cell])) * (80 / math.sqrt(UNIT))), 127
-        )
+    cells, levels = state.cells[frame], row[MAP:]
+    for cell in range(np.uint64(CELLS)):
+        levels[cell] = np.int32(min(np.sqrt(np.float32(cells[cell])) * (80 / math.sqrt(UNIT)), 127.0))

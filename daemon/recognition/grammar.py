@@ -34,7 +34,9 @@ with np.errstate(divide="ignore"):
     RUNNING_TEXT = np.log([_FOLLOWS[state] for state in sorted(_FOLLOWS)])
 ANYTHING = np.zeros_like(RUNNING_TEXT)
 ONE_CHARACTER = np.full_like(RUNNING_TEXT, -np.inf)
-ONE_CHARACTER[START, :SPACE] = ONE_CHARACTER[:SPACE, END] = 0
+ONE_CHARACTER[:SPACE, END] = 0
+# The networks have seen digits far more often than any one letter, and capitals least. This evens the odds.
+ONE_CHARACTER[START, :SPACE] = np.log([0.2, 1, 0.04, 0.04, 0.04, 0.2])
 
 BOOSTED_SHARE = math.log(0.2)
 

@@ -26,8 +26,7 @@ SHIPPED = {"ar": "arabic.npz", "fa": "persian.npz", "en": "latin.npz"}
 RIGHT_TO_LEFT = ("ar", "fa", "he", "ur")
 
 # Chosen on the dev splits.
-PRIOR_WEIGHT = 0.6
-LETTER_BONUS = 1.4
+PRIOR_WEIGHT, LETTER_BONUS = 0.8, 2.2
 UNLISTED_SHARE = math.log(0.03)
 WIDTH, MARGIN = 48, 13.0
 SINGLE_MARGIN = 200.0  # some character must win, however unlike one the ink is

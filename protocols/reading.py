@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 LANGUAGES = ("ar", "fa", "en")
+LANGUAGE_NAME = r"^[a-z0-9][a-z0-9_-]{0,39}$"  # one of those, or a taught alphabet's
 
 Separator = Literal["", " ", "\n"]
 

@@ -11,6 +11,8 @@ from typing import Literal
 
 import platformdirs
 
+from penstream.daemon.alphabets.folder import taught_names
+from penstream.daemon.alphabets.store import load_matcher
 from penstream.daemon.config import Config, load_config
 from penstream.daemon.recognition.language import MODELS, SHIPPED
 from penstream.daemon.recognition.model import load_model
@@ -133,8 +135,14 @@ async def _bluez(is_needed: bool) -> Finding:
 
 
 def _model(config: Config) -> Finding:
+    if not config.model and config.lang in taught_names():
+        try:
+            return "ok", f"model: the taught alphabet {load_matcher(config.lang).version} reads {config.lang}"
+        except PenstreamError as error:
+            return "problem", f"model: {error}"
     if not config.model and config.lang not in SHIPPED:
-        return "problem", f"model: there is none for {config.lang!r}: set `lang` to {', '.join(SHIPPED)}"
+        known = ", ".join((*SHIPPED, *taught_names()))
+        return "problem", f"model: there is none for {config.lang!r}: set `lang` to {known}"
     try:
         model = load_model(config.model or MODELS / SHIPPED[config.lang])
     except (PenstreamError, OSError) as error:

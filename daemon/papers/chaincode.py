@@ -44,7 +44,7 @@ def sectors(path: Points) -> NDArray[np.int64]:
     """Rounding turns the sectors by 22.5°, so that level and upright lines lie in the middle of theirs."""
     ends = _at(np.linspace(0, len(path) - 1, SEGMENTS + 1), np.arange(len(path), dtype=float), path)
     dx, dy = np.diff(ends, axis=0).T
-    return np.rint(np.arctan2(dy, dx) / (2 * np.pi) * len(SECTORS)).astype(np.int64) % len(SECTORS)
+    return np.array(np.rint(np.arctan2(dy, dx) / (2 * np.pi) * len(SECTORS)) % len(SECTORS), np.int64)
 
 
 def chain_code(path: Points) -> str:
@@ -107,7 +107,7 @@ def feature_table(
 
 def _as_text(label: str) -> str:
     """A spreadsheet would run =1+1, and take 007 or 1/2 for a number or a date."""
-    return label if label[:1].isalpha() else f"'{label}"
+    return label if label[:1].isalpha() or not label else f"'{label}"
 
 
 def _line(cells: list[str]) -> str:

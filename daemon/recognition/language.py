@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,6 +21,9 @@ from penstream.daemon.recognition.trie import Trie, build_trie
 from penstream.daemon.recognition.wordlist import load_wordlist, no_words
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.reading import Hints
+
+if TYPE_CHECKING:
+    from penstream.daemon.alphabets.reader import SymbolReader
 
 MODELS = Path(__file__).parent.parent / "models"
 SHIPPED = {"ar": "arabic.npz", "fa": "persian.npz", "en": "latin.npz"}
@@ -40,6 +44,11 @@ class Language:
     weights: Weights
     search: Search
     lexicon: Lexicon | None
+    symbols: "SymbolReader | None" = None  # a taught alphabet, which reads in the model's place
+
+    @property
+    def version(self) -> str:
+        return (self.symbols or self.model).version
 
     @property
     def leftwards(self) -> bool:
@@ -48,13 +57,15 @@ class Language:
     @property
     def in_words(self) -> bool:
         """Whether a segment may end at a space. An entry of a lexicon may hold spaces."""
-        return self.lexicon is None and not self.hints.single
+        return self.lexicon is None and not self.hints.single and not self.symbols
 
 
 def prepare(hints: Hints, model: Path | None = None) -> Language:
     """Slow the first time, for a language or for a large lexicon. `model` takes the shipped one's place."""
     if model is None and hints.lang not in SHIPPED:
-        raise PenstreamError(f"no model for the language {hints.lang!r}; there are {', '.join(SHIPPED)}")
+        from penstream.daemon.alphabets.reader import taught_language  # which builds on this package
+
+        return taught_language(hints)
     path = model or MODELS / SHIPPED[hints.lang]
     loaded, weights = _load(path, path.stat().st_mtime_ns if path.exists() else 0)
     written = _written(loaded.alphabet, hints)

@@ -48,6 +48,8 @@ class Segment:
         """What those strokes say, under this segment's settings."""
         if not strokes:
             return NOTHING
+        if symbols := self.first.language.symbols:
+            return symbols.read(strokes)
         reader.update(strokes, self.first.language)
         return reader.reading()
 

@@ -118,11 +118,13 @@ class Segmenter:
         if segment is None:
             return None
         joining = [stroke] if stroke and segment.has_room_for([stroke]) else []
-        shown = segment, self._reader.update(segment.strokes + joining, segment.first.language, not joining)
+        strokes, language = segment.strokes + joining, segment.first.language
+        read = language.symbols.in_view(strokes, not joining) if language.symbols else None
+        shown = segment, read or self._reader.update(strokes, language, not joining)
         if shown == self._shown:
             return None
         was = self._shown_text if isinstance(self._shown, tuple) and self._shown[0] is segment else ""
-        reading = self._reader.reading()
+        reading = segment.read(self._reader, strokes[: read.strokes]) if read else self._reader.reading()
         self._shown, self._shown_text = shown, reading.text
         return None if reading.text == was else segment.outcome("partial", reading, self._last_ms)
 
@@ -145,6 +147,8 @@ class Segmenter:
 
     def _begin(self, stroke: PenStroke, after_pause: bool = False) -> Segment:
         separator = " " if self._finals.last else self._on_blank_page
+        if (last := self._finals.last) and bool(last.first.language.symbols) != bool(stroke.language.symbols):
+            self._finals, self._on_blank_page = Finals(), " "  # words and symbols never revise each other
         self._open = Segment(self._segments, stroke, self._page, separator, after_pause)
         self._segments += 1
         return self._open
@@ -152,6 +156,8 @@ class Segmenter:
     def _watch(self, stroke: PenStroke, had: int) -> None:
         """Look at the stroke when it has 16, 32, 64... samples."""
         count = max(CHECK_EVERY, 1 << had.bit_length())
+        if self._open and self._open.first.language.symbols:
+            return
         while count <= len(stroke.points) and self._open and (patch := self._open.patch):
             stroke.measure(self._origin, count)
             if stroke.shape.extent > BAR * patch.size and not patch.goes_on_with(stroke.shape):
@@ -163,6 +169,10 @@ class Segmenter:
         if stroke is None or self._open is None:
             return
         stroke.measure(self._origin)
+        if symbols := self._open.first.language.symbols:
+            stays = self._open.has_room_for([stroke]) and symbols.goes_on(self._open.strokes, stroke)
+            self._extend(self._open if stays else self._move_on(stroke), [stroke])
+            return
         if (is_zigzag(stroke) and self._scribble_out(stroke)) or self._add_late_mark(self._open, stroke):
             if not self._open.strokes:
                 self._cancel()
@@ -256,11 +266,15 @@ class Segmenter:
 
     def _give_to_finals(self, segment: Segment) -> bool:
         """Ink after a pause may be the marks, or the rest, of a word that the pause made final."""
-        if owners := self._finals.late_marks(segment, self._reader):
+        symbols = segment.first.language.symbols
+        if not symbols and (owners := self._finals.late_marks(segment, self._reader)):
             for owner, marks in owners.items():
                 self._revise(owner, owner.strokes + marks)
             return True
-        last, reading = self._finals.last, self._finals.resumed_by(segment, self._reader)
+        last = self._finals.last
+        reading = (
+            symbols.resumed(last, segment) if symbols else self._finals.resumed_by(segment, self._reader)
+        )
         if last and reading:
             self._revise(last, last.strokes + segment.strokes, reading)
         return reading is not None

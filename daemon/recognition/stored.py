@@ -19,6 +19,8 @@ def recognize(strokes: Sequence[Stroke], language: Language, reader: Reader | No
 
     Lending it the same `reader` for many samples saves setting one up for each.
     """
+    if language.symbols:
+        return language.symbols.read_stored(strokes)
     segmenter = Segmenter(language, pause_ms=math.inf, reader=reader)
     outcomes = [
         outcome for number, stroke in enumerate(strokes) for outcome in segmenter.draw(number, stroke)

@@ -65,7 +65,7 @@ def _grey(image: Image.Image) -> Grey:
     if image.mode == "F" or image.mode.startswith("I"):
         # Pillow would clip these at 255, and scanners seldom use all 16 bits.
         deep = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0).clip(0)
-        return np.rint(deep * (255 / (deep.max() or 1))).astype(np.uint8)
+        return np.array(np.rint(deep * (255 / (deep.max() or 1))), np.uint8)
     if not image.has_transparency_data:
         return np.array(image.getchannel("L") if image.mode == "LAB" else image.convert("L"))
     grey, alpha = image.convert("RGBA").convert("LA").split()

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,12 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 def language_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives the command one argument, `language`, made from these options."""
 
-    @click.option("--lang", default="ar", show_default=True, help="ar, fa or en; any code with --model.")
+    @click.option(
+        "--lang",
+        default="ar",
+        show_default=True,
+        help="ar, fa, en or a taught alphabet; any code with --model.",
+    )
     @click.option("--lexicon", type=FILE, help="A closed list, one entry a line.")
     @click.option("--boost", type=FILE, help="Words to make likely, one a line.")
     @click.option("--charset", metavar="CHARS", help="Only these characters.")
@@ -71,9 +77,14 @@ class InkFiles:
         from penstream.protocols.ink import rotated
 
         for path in self._paths:
-            try:
+            with self.reporting(path):
                 for ink in read_ink(path):
                     yield replace(ink, strokes=rotated(ink.strokes, self._rotate)) if self._rotate else ink
-            except (PenstreamError, OSError) as error:
-                click.echo(f"Error: {error}", err=True)
-                self.failed.append(path)
+
+    @contextmanager
+    def reporting(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except (PenstreamError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            self.failed.append(path)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from penstream.daemon.recognition.lexicon import read_lexicon
 from penstream.daemon.validation import validate
 from penstream.protocols.errors import PenstreamError
+from penstream.protocols.reading import LANGUAGES
 from penstream.tools.client import Address, AsyncClient, Event, Settings, Unreachable
 
 SCREEN_PEN = "screen"
@@ -88,10 +89,21 @@ class Bridge:
         async for event in self._client:
             if event["kind"] in ("online", "offline"):
                 self._is_online = event["kind"] == "online"
+            if event["kind"] == "writer":
+                continue  # its candidates would tell a visitor who is enrolled
+            if event["kind"] == "online":
+                await self._name_alphabets()
             if "segment" not in event:
                 await self._send(dict(event))
             elif (context := str(event.get("context"))).startswith(self._prefix):
                 await self._send(without_lexicon(event) | {"context": context.removeprefix(self._prefix)})
+
+    async def _name_alphabets(self) -> None:
+        with suppress(Unreachable):
+            languages = (await self._client.request("describe"))["languages"]
+            await self._send(
+                {"kind": "alphabets", "names": [each for each in languages if each not in LANGUAGES]}
+            )
 
     async def _send(self, message: dict[str, Any]) -> None:
         with suppress(ConnectionError):

@@ -11,7 +11,8 @@ from pathlib import Path
 import aiohttp
 import pytest
 
-from penstream.protocols.ink import XY
+from penstream.protocols.formats import write_ink
+from penstream.protocols.ink import XY, Ink
 from penstream.tools.drawing import draw_text
 from penstream.tools.emulators.neo import NeoEmulator
 from penstream.tools.emulators.pty import PtyPen
@@ -137,6 +138,18 @@ def test_a_newcomer_writes_with_the_mouse_and_taps_an_alternative(visitor, url):
     visitor.expect("#text").to_have_text(text)
     visitor.page.click("#delete")
     visitor.expect("#text").to_be_empty()
+
+
+def test_a_taught_alphabet_has_a_button_and_reads_the_mouse(visitor, url, cli, tmp_path, request):
+    signs = {"<i>east</i>": "س", "west": "ك"}
+    write_ink(tmp_path / "signs.jsonl", [Ink(name, draw_text(shape), name) for name, shape in signs.items()])
+    assert cli("teach", "add", "ways", tmp_path / "signs.jsonl").returncode == 0
+    request.addfinalizer(lambda: cli("teach", "remove", "ways"))
+    visitor.open(url)
+    visitor.tap("#languages >> text=ways")
+    visitor.write_with_mouse("س")
+    visitor.expect("#text .final").to_have_text("<i>east</i>")
+    visitor.expect("#languages [aria-pressed=true]").to_have_text("ways")
 
 
 def test_a_hardware_pen_is_watched_and_missed(visitor, url, hardware):

@@ -3,8 +3,6 @@ from pathlib import Path
 
 import click
 
-from penstream.protocols.reading import LANGUAGES
-
 _FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
 _POSITIVE = click.FloatRange(0, min_open=True)
 
@@ -19,7 +17,7 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 )
 @click.option("--junit", type=_FILE, metavar="XML", help="Write a JUnit report here.")
 @click.option("--renew", is_flag=True, help="Make the present readings the expected ones.")
-@click.option("--lang", type=click.Choice(LANGUAGES), help="For files that hold no settings; by default ar.")
+@click.option("--lang", help="For files that hold no settings; by default ar.")
 @click.option("--lexicon", type=_FILE, help="A closed list, for files that hold no settings.")
 @click.option("--model", type=_FILE, help="A model from `penstream train`.")
 def command(

@@ -1,5 +1,6 @@
 import heapq
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,18 +42,23 @@ def command(
     """
     import numpy as np
 
+    from penstream.daemon.alphabets.drawings import symbol_text
     from penstream.tools.cli.progress import with_progress
     from penstream.tools.corpus import recognize_all
     from penstream.tools.picture import Panel, save_picture
+    from penstream.tools.training import scoring
     from penstream.tools.training.disturb import DISTURBANCES
     from penstream.tools.training.report import as_lines, summarize
-    from penstream.tools.training.scoring import Trial, fold
+    from penstream.tools.training.scoring import Trial
 
     if disturb and disturb not in DISTURBANCES:
         raise click.BadParameter(f"choose from {', '.join(DISTURBANCES)}", param_hint="--disturb")
+    fold: Callable[[str], str] = (
+        symbol_text if language.symbols else scoring.fold
+    )  # A and a may be two symbols
     alike = {ord(each): group[0] for group in map(fold, same) for each in group}
     with InkFiles(train) as inks:
-        seen = {fold(ink.text or "").translate(alike) for ink in inks} if train else None
+        seen = {fold(ink.text).translate(alike) for ink in inks if ink.text} if train else None
     rng = np.random.default_rng(0)
     trials: list[Trial] = []
     worst_cases: list[tuple[int, int, Panel]] = []

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from penstream.protocols.reading import LANGUAGES
 from penstream.tools.cli.connection import address_options
 
 if TYPE_CHECKING:
@@ -12,7 +11,9 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), help="By default the daemon's.")
+@click.option(
+    "--lang", type=str.lower, metavar="L", help="ar, fa, en or a taught alphabet; by default the daemon's."
+)
 @click.option("--select/--no-select", default=True, help="Whether to make it the current input method.")
 @address_options
 def command(address: "Address", lang: str | None, select: bool) -> None:

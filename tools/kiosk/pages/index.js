@@ -11,6 +11,7 @@ const $ = (selector) => document.querySelector(selector);
 const penstream = new Penstream();
 const pad = new Pad($("canvas"), penstream);
 let words = new Words();
+let alphabet; // a taught one, which is read in place of the page's language
 let selected; // the word whose alternatives and letters are shown
 
 function button(text, onclick, isPressed) {
@@ -68,11 +69,19 @@ function choose(text) {
   select(words.get(selected));
 }
 
-function useLanguage({ lang, dir }) {
+function useLanguage({ lang, dir }, taught) {
   Object.assign(document.documentElement, { lang, dir });
-  for (const each of $("#languages").children) each.setAttribute("aria-pressed", each.lang === lang);
-  penstream.focus(words.context, { lang });
+  alphabet = taught;
+  for (const each of $("#languages").children) {
+    each.setAttribute("aria-pressed", (each.lang || each.textContent) === (alphabet ?? lang));
+  }
+  penstream.focus(words.context, { lang: alphabet ?? lang });
   translate(penstream);
+}
+
+function showAlphabets({ names }) {
+  const taught = names.map((name) => button(name, () => useLanguage(document.documentElement, name), name === alphabet));
+  $("#languages").replaceChildren(...$("#languages").querySelectorAll("[lang]"), ...taught);
 }
 
 Words.follow(
@@ -81,9 +90,10 @@ Words.follow(
   (message) => select(words.get(message)),
 );
 penstream.on("state", () => translate(penstream));
+penstream.on("alphabets", showAlphabets);
 penstream.on("clear", () => {
   words = new Words();
-  useLanguage(document.documentElement);
+  useLanguage(document.documentElement, alphabet);
   select();
 });
 for (const each of $("#languages").children) each.onclick = () => useLanguage(each);

@@ -1,0 +1,1 @@
+"""Alphabets that users teach from a few examples. See docs/alphabets.md."""

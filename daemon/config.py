@@ -75,6 +75,8 @@ class Config(_Table):
     single: bool = False
     model: ConfigPath | None = None
     pause_ms: int = Field(default=1000, ge=100, le=60_000)
+    writers: bool = False
+    writer_store: ConfigPath | None = None
     socket_dir: ConfigPath = Field(default_factory=own_socket_dir)
     state_dir: ConfigPath | None = None
     group: str | None = None

@@ -24,7 +24,6 @@ from penstream.daemon.validation import validate
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.ink import PRESSURE, T_MS, X_MM, Y_MM, Trace, to_strokes
 from penstream.protocols.messages import VERSION, reading_fields
-from penstream.protocols.reading import LANGUAGES
 
 MAX_WAITING_RECOGNITIONS = 16
 log = logging.getLogger(__name__)
@@ -90,7 +89,7 @@ class Control:
     async def _describe(self, request: rq.Request, client: Holder) -> Reply:
         return {
             "version": self._version,
-            "languages": LANGUAGES,
+            "languages": rq.languages(),
             "pause_ms": self._hub.config.pause_ms,
             "pens": list(self._hub.pens),
             "ops": list(self._ops),
@@ -99,7 +98,7 @@ class Control:
     async def _status(self, request: rq.Request, client: Holder) -> Reply:
         return {
             "version": self._version,
-            "model": self._hub.language.model.version,
+            "model": self._hub.language.version,
             "lang": self._hub.config.lang,
             "uptime_s": time.monotonic() - self._started_s,
             "pens": [pen.status() for pen in self._hub.pens.values()],

@@ -15,6 +15,7 @@ import numpy as np
 from penstream.daemon.publisher import NOBODY, Holder, Publisher
 from penstream.daemon.recognition.language import Language
 from penstream.daemon.recognition.segmenter import Outcome, Segmenter
+from penstream.daemon.writers.live import Watch, Writers
 from penstream.drivers.ring import Ring
 from penstream.protocols.ink import Stroke
 from penstream.protocols.pens.events import Erase, Lift, Page
@@ -43,6 +44,7 @@ class _Sheet:
 
     segmenter: Segmenter
     holder: Holder | None
+    watch: Watch  # of who is writing
     page: str | None = None
     stroke: int = 0
     points: int = 0  # so far in the stroke; 0 while the pen is up
@@ -50,7 +52,7 @@ class _Sheet:
 
 class Pipeline:
     def __init__(
-        self, name: str, ring: Ring, publisher: Publisher, settings: Settings, pause_ms: int
+        self, name: str, ring: Ring, publisher: Publisher, settings: Settings, pause_ms: int, writers: Writers
     ) -> None:
         self.name = name
         self.settings = settings
@@ -58,6 +60,7 @@ class Pipeline:
         self._ring = ring
         self._publisher = publisher
         self._pause_ms = pause_ms
+        self._writers = writers
         self._loop = asyncio.get_running_loop()
         self._page: str | None = None
         self._sheet = self._public_sheet = self._new_sheet(None)
@@ -104,10 +107,15 @@ class Pipeline:
                 case Lift():
                     self._lift()
                 case Order.TIMEOUT | Order.FLUSH:
+                    self._lift()
+                    self._sheet.watch.pause()
                     self._end_segment(Segmenter.flush)
                 case Order.CANCEL | Erase():
                     self._end_segment(Segmenter.cancel)
                 case Order.CLEAR:
+                    self._lift()
+                    self._sheet.watch.clear()
+                    self._public_sheet.watch.clear()
                     self._end_segment(Segmenter.clear)
                     self._public_sheet.segmenter.clear()
                 case Page():
@@ -122,6 +130,7 @@ class Pipeline:
             self._publish(sheet.segmenter.turn_page(self._page))
         self._publisher.send_ink(self.name, sheet.stroke, sheet.points, points, sheet.holder)
         sheet.points += len(points)
+        sheet.watch.draw(points)
         self._publish(sheet.segmenter.draw(sheet.stroke, points))
 
     def _lift(self) -> None:
@@ -130,6 +139,7 @@ class Pipeline:
             self._publisher.send_ink(self.name, sheet.stroke, sheet.points, None, sheet.holder)
             sheet.stroke, sheet.points = sheet.stroke + 1, 0
             self._publish(sheet.segmenter.lift())
+            sheet.watch.lift()
 
     def _publish(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
@@ -156,7 +166,8 @@ class Pipeline:
         self._sheet.segmenter.configure(self.settings.language, self.settings.context)
 
     def _new_sheet(self, holder: Holder | None) -> _Sheet:
-        return _Sheet(Segmenter(self.settings.language, self.settings.context, self._pause_ms), holder)
+        watch = Watch(self._writers, lambda finding: self._publisher.send_writer(self.name, finding, holder))
+        return _Sheet(Segmenter(self.settings.language, self.settings.context, self._pause_ms), holder, watch)
 
     def _check_pause(self) -> None:
         # Moving the timer at each sample would cost more than letting it fire and look.

@@ -10,11 +10,13 @@ import zmq
 from penstream.daemon.history import History
 from penstream.daemon.recognition.segmenter import Outcome
 from penstream.daemon.sockets import Sockets
+from penstream.daemon.writers.tracker import Finding
 from penstream.protocols.ink import Stroke
 from penstream.protocols.messages import VERSION, encode, reading_fields
 
 Holder = bytes  # a client's identity on the control socket
 NOBODY: Holder = b""  # the holder of a muted pen
+CANDIDATES = 5
 
 
 class Publisher:
@@ -74,6 +76,22 @@ class Publisher:
         )
         if holder is None:
             _publish(self._sockets.ink, message)
+        else:
+            self.send_to(holder, *encode(message))
+
+    def send_writer(self, pen: str, finding: Finding, holder: Holder | None) -> None:
+        message = self.message(
+            "writer",
+            pen,
+            writer=finding.verdict.writer,
+            candidates=[each._asdict() for each in finding.verdict.candidates[:CANDIDATES]],
+            letters=round(finding.letters),
+            changed=finding.changed,
+            last_ms=finding.last_ms,
+            private=holder is not None,
+        )
+        if holder is None:
+            self.send_text(message)
         else:
             self.send_to(holder, *encode(message))
 

@@ -37,7 +37,7 @@ class ReplayedPen(Source):
     """Recorded settings stand in for the configured ones, so a client's lease still wins."""
 
     def __init__(self, pen: PenConfig, hub: "Hub", settings: Settings) -> None:
-        super().__init__(pen.name, Ring(), hub.publisher, settings, hub.config)
+        super().__init__(pen.name, Ring(), hub.publisher, settings, hub.config, hub.writers)
         self.url, self.config = pen.url, pen
         self._hub = hub
         self._asked = settings
@@ -68,6 +68,7 @@ class ReplayedPen(Source):
             log.exception("%s: the replay has failed", self.name)
             cause = f"the replay has failed: {error!r}"
         self.pipeline.apply(Order.FLUSH)
+        await self._hub.writers.settle()
         self._report(replace(self._status, state="failed" if cause else "ended", cause=cause))
 
     async def _play(self) -> None:
@@ -77,7 +78,9 @@ class ReplayedPen(Source):
             await self._publisher.has_subscriber.wait()
             await asyncio.sleep(SETTLE_S)
         pause_ms = recording.pause_ms or self._hub.config.pause_ms
-        self.pipeline = Pipeline(self.name, self._ring, self._publisher, self._asked, pause_ms)
+        self.pipeline = Pipeline(
+            self.name, self._ring, self._publisher, self._asked, pause_ms, self._hub.writers
+        )
         replay = Replay(self.config, recording, self._ring, pause_ms, self._report)
         async for mark in replay.play():
             if mark and mark.kind == "settings":

@@ -3,8 +3,9 @@
 from dataclasses import fields, replace
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from penstream.daemon.alphabets.folder import taught_names
 from penstream.protocols.messages import PEN_NAME
 from penstream.protocols.reading import LANGUAGES, Hints
 
@@ -21,6 +22,16 @@ Millimetres = Annotated[float, Field(ge=-1e5, le=1e5)]
 Point = tuple[
     Annotated[float, Field(ge=0, le=1e15)], Millimetres, Millimetres, Annotated[float, Field(ge=0, le=1)]
 ]
+
+
+def languages() -> tuple[str, ...]:
+    return (*LANGUAGES, *taught_names())
+
+
+def _known_language(name: str) -> str:
+    if name not in LANGUAGES and name not in languages():
+        raise ValueError(f"must be one of {', '.join(languages())}")
+    return name
 
 
 class Request(BaseModel):
@@ -53,7 +64,7 @@ class Feed(OnePen):
 
 
 class Hinted(Request):
-    lang: str = Field(default="ar", pattern=f"^({'|'.join(LANGUAGES)})$")
+    lang: Annotated[str, AfterValidator(_known_language)] = "ar"
     lexicon: Words | None = None
     boost: Words = ()
     charset: str | None = Field(default=None, min_length=1, max_length=1000)

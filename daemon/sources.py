@@ -10,6 +10,7 @@ from typing import Any
 from penstream.daemon.config import Config
 from penstream.daemon.pipeline import Order, Pipeline, Settings
 from penstream.daemon.publisher import NOBODY, Publisher
+from penstream.daemon.writers.live import Writers
 from penstream.drivers.feed import Status
 from penstream.drivers.pen import Pen
 from penstream.drivers.ring import Ring
@@ -27,10 +28,16 @@ class Source:
     url: str | None = None
 
     def __init__(
-        self, name: str, ring: Ring, publisher: Publisher, settings: Settings, config: Config
+        self,
+        name: str,
+        ring: Ring,
+        publisher: Publisher,
+        settings: Settings,
+        config: Config,
+        writers: Writers,
     ) -> None:
         self.name = name
-        self.pipeline = Pipeline(name, ring, publisher, settings, config.pause_ms)
+        self.pipeline = Pipeline(name, ring, publisher, settings, config.pause_ms, writers)
         self._ring = ring
         self._publisher = publisher
         self._status = Status()
@@ -87,10 +94,12 @@ class Source:
 
 
 class Device(Source):
-    def __init__(self, pen: PenConfig, publisher: Publisher, settings: Settings, config: Config) -> None:
+    def __init__(
+        self, pen: PenConfig, publisher: Publisher, settings: Settings, config: Config, writers: Writers
+    ) -> None:
         self.url, self.config = pen.url, pen
         self.driver = Pen(pen, lambda: self.pipeline.wake(), self._report, config.state_dir)
-        super().__init__(pen.name, self.driver.ring, publisher, settings, config)
+        super().__init__(pen.name, self.driver.ring, publisher, settings, config, writers)
         self._task = asyncio.create_task(self._run())
 
     async def stop(self) -> None:
@@ -107,8 +116,10 @@ class Device(Source):
 
 
 class FedPen(Source):
-    def __init__(self, name: str, publisher: Publisher, settings: Settings, config: Config) -> None:
-        super().__init__(name, Ring(), publisher, settings, config)
+    def __init__(
+        self, name: str, publisher: Publisher, settings: Settings, config: Config, writers: Writers
+    ) -> None:
+        super().__init__(name, Ring(), publisher, settings, config, writers)
         self._latest_ms = -math.inf
         self._shift_ms = 0.0
         self._report(Status("connected"))

@@ -82,6 +82,21 @@ class InkMessage(Envelope):
     private: bool
 
 
+class CandidateFields(TypedDict):
+    writer: str
+    score: float
+
+
+class WriterMessage(Envelope):
+    kind: Literal["writer"]
+    writer: str | None  # None for a stranger
+    candidates: list[CandidateFields]
+    letters: int  # about how much writing this rests on
+    changed: bool  # whether `writer` differs from the pen's message before
+    last_ms: float
+    private: bool
+
+
 class TrafficMessage(Envelope):
     kind: Literal["traffic"]
     n: int  # counts a tap's messages, so that a gap shows
@@ -92,7 +107,7 @@ class TrafficMessage(Envelope):
     settings: NotRequired[dict[str, Any]]
 
 
-Message = Text | Cancel | Status | InkMessage | TrafficMessage
+Message = Text | Cancel | Status | InkMessage | WriterMessage | TrafficMessage
 
 
 def reading_fields(reading: Reading) -> ReadingFields:

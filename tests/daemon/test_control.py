@@ -146,7 +146,7 @@ BAD_REQUESTS = {
         msgpack.packb({"op": "feed", "pen": "new", "points": [[0, 0, 0, 1], [1, math.nan, 0, 1]]})
     ],
     "at most 4096": [msgpack.packb({"op": "feed", "pen": "new", "points": [[0, 0, 0, 1]] * 5000})],
-    "lang: String should match": [msgpack.packb({"op": "lease", "lang": "xx", "private": True})],
+    "lang: must be one of ar": [msgpack.packb({"op": "lease", "lang": "xx", "private": True})],
     "without a writing mode": [msgpack.packb({"op": "writing", "on": True})],
     "over the limit": [msgpack.packb({"op": "clear", "pen": "a" * (9 << 20)})],
 }

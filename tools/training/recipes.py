@@ -11,7 +11,7 @@ from penstream.daemon.recognition.features import Features
 from penstream.daemon.recognition.language import MODELS, SHIPPED
 from penstream.daemon.recognition.model import Model, load_model, save_model
 from penstream.protocols.errors import PenstreamError
-from penstream.tools.training import arabic, latin
+from penstream.tools.training import arabic, latin, writers
 from penstream.tools.training.batches import distorted, pack
 from penstream.tools.training.examples import Example, Source, by_writer
 from penstream.tools.training.export import to_model, to_network
@@ -89,4 +89,10 @@ def latin_recipe(folder: Path, steps: int | None, out: Path, dev: Dev, watch: Wa
     fit(network, latin.latin_source(folder), steps or latin.STEPS, FRESH_RATE, out, dev, watch, "latin")
 
 
-RECIPES = {"persian": persian_recipe, "arabic": arabic_recipe, "latin": latin_recipe}
+RECIPES = {
+    "persian": persian_recipe,
+    "arabic": arabic_recipe,
+    "latin": latin_recipe,
+    "writers-ink": writers.ink_recipe,
+    "writers-scan": writers.scan_recipe,
+}

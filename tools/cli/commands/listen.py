@@ -34,12 +34,17 @@ async def _listen(address: "Address", as_json: bool) -> None:
 
     async with AsyncClient(address, wait=True) as client:
         hint = asyncio.get_running_loop().call_later(1, lambda: _say(client.address.explain_silence()))
+        writers: dict[str, str | None] = {}
         async for event in client:
             hint.cancel()
             if as_json and "v" in event:
                 click.echo(json.dumps(event, ensure_ascii=False))
-            else:
+            elif event["kind"] != "writer":
                 _show(event)
+            elif writers.get(event["pen"], "") != event["writer"]:
+                writers[event["pen"]] = event["writer"]
+                click.echo(ERASE_LINE * sys.stdout.isatty(), nl=False)
+                _say(f"{event['pen']}: the writer is {event['writer'] or 'unknown'}")
 
 
 def _show(event: "Event") -> None:

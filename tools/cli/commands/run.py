@@ -3,7 +3,6 @@ from pathlib import Path
 
 import click
 
-from penstream.protocols.reading import LANGUAGES
 from penstream.tools.cli.connection import socket_dir_option
 
 _FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
@@ -12,8 +11,15 @@ _FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
 @click.command()
 @click.option("--config", type=click.Path(path_type=Path), help="By default ~/.config/penstream/config.toml.")
 @click.option("--pen", "pens", metavar="URL", multiple=True, help="A pen to read, in place of the config's.")
-@click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), help="By default ar.")
+@click.option("--lang", help="ar, fa, en or a taught alphabet; by default ar.")
 @click.option("--lexicon", type=_FILE, help="A closed list of what may be written, one entry a line.")
+@click.option("--writers/--no-writers", default=None, help="Say which enrolled writer holds each pen.")
+@click.option(
+    "--store",
+    "writer_store",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="The folder of the writers' profiles.",
+)
 @socket_dir_option
 @click.option("--group", help="A group whose members may connect too.")
 def command(config: Path | None, pens: tuple[str, ...], **overrides: object) -> None:

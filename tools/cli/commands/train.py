@@ -24,7 +24,7 @@ FRESH_STEPS, ADAPTING_STEPS = 6000, 1500
 )
 @click.option(
     "--recipe",
-    type=click.Choice(["persian", "arabic", "latin", "shapes"]),
+    type=click.Choice(["persian", "arabic", "latin", "shapes", "writers-ink", "writers-scan"]),
     help="Rebuild a shipped model from a folder of the public sets.",
 )
 def command(

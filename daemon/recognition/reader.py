@@ -100,11 +100,11 @@ class Reader:
         count = self.features.count
         return self._answer([Found(each.best(CANDIDATES, count), each) for each in self._drafts], count)
 
-    def reading(self, frames: int | None = None) -> Reading:
+    def reading(self, frames: int | None = None, in_doubt: bool = False) -> Reading:
         """Of all that was last given to `update`, or of its first frames."""
         count = self.features.count if frames is None else frames
         found = [self._search_widely(search, count) for search in self._searches]
-        if is_in_doubt(found, self._language.lexicon):
+        if in_doubt or is_in_doubt(found, self._language.lexicon):
             strokes = self._strokes_in(count)
             views = list(
                 other_views(self._samples, self._bounds, self._language.weights, self._searched, strokes)

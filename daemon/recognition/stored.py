@@ -77,8 +77,10 @@ def warm_up(language: Language) -> None:
     along = np.linspace(0, 1, 64)
     waves = [Trace(-40 * (word + 0.8 * along), 4 * np.sin(25 * along)) for word in range(3)]
     zigzag = Trace(-20 + 20 * np.sin(25 * along), 4 * along - 2)
-    segmenter = Segmenter(language)
+    segmenter = Segmenter(language, reader=(reader := Reader(language)))
     for number, stroke in enumerate(to_strokes([*waves, zigzag], per_mm=1)):
         segmenter.draw(number, stroke)
         segmenter.partial()
     segmenter.flush()
+    if not language.symbols:
+        reader.reading(in_doubt=True)

@@ -19,6 +19,7 @@ MAX_LINES = 2000
 DOT_MM = 0.8  # smaller ink is not enlarged, or a dot's tremor would become a shape
 BLOT = 0.3  # ink whose middle is smaller than this, beside its outline, is a dot
 SMOOTHING_PASSES = 4
+DOT_EXTENT, RING_RADIUS = 0.05, 0.03
 
 
 def lines_of_ink(strokes: Sequence[Points]) -> Lines:
@@ -121,3 +122,31 @@ def _join(skeleton: NDArray[np.uint8]) -> Lines:
     for k, (i, j) in enumerate(pairs):
         lines[k, 0], lines[k, 1] = places[i], places[j]
     return lines
+
+
+def with_ringed_dots(lines: Lines) -> Lines:
+    """A dot has next to no ink, yet may be all that tells two symbols apart. Many write a ring anyway."""
+    is_dot = _find_dots(lines)
+    if not is_dot.any():
+        return lines
+    centres: list[Points] = []
+    for place in lines[is_dot, 0]:
+        if not centres or np.linalg.norm(place - np.array(centres), axis=1).min() > DOT_EXTENT:
+            centres.append(place)
+    angles = (np.arange(6)[:, None] + (0, 1)) * np.pi / 3
+    ring = RING_RADIUS * np.stack((np.cos(angles), np.sin(angles)), axis=-1)
+    return np.concatenate((lines[~is_dot], *(centre + ring for centre in centres)))
+
+
+@compiled
+def _find_dots(lines: Lines) -> NDArray[np.bool_]:
+    """The short lines from which no ink leads away."""
+    is_dot = np.ones(len(lines), np.bool_)
+    for i in range(len(lines)):
+        for j in range(len(lines)):
+            other = (i + j) % len(lines)  # from itself onward, since its neighbours mostly follow it
+            away = np.hypot(lines[i, 0, 0] - lines[other, 1, 0], lines[i, 0, 1] - lines[other, 1, 1])
+            if away > DOT_EXTENT and (other == i or away < 2 * DOT_EXTENT):
+                is_dot[i] = False
+                break
+    return is_dot

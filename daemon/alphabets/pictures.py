@@ -70,7 +70,7 @@ def _full(darkness: NDArray[np.float32]) -> float:
 def _find_specks(inked: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The strokes, and the patches that are too small to be even a dot. The rim must be blank."""
     outline = (inked[1:] != inked[:-1]).sum() + (inked[:, 1:] != inked[:, :-1]).sum()
-    least = max(SPECK * (2 * inked.sum() / max(outline, 1)) ** 2, (max(inked.shape) / 300) ** 2)
+    least = max(SPECK * (2 * inked.sum() / max(outline, 1)) ** 2, (max(inked.shape) / 600) ** 2)
     unseen, specks = inked.copy(), np.zeros_like(inked)
     for start in np.argwhere(inked):
         if not unseen[start[0], start[1]]:

@@ -11,17 +11,18 @@ import numpy as np
 
 from penstream.daemon.alphabets.drawings import Drawing, lines_of
 from penstream.daemon.alphabets.embedding import SIZE, shipped_network
+from penstream.daemon.alphabets.lines import with_ringed_dots
 from penstream.daemon.alphabets.methods import Arrays, Labels, Match, Matcher, softmax
 from penstream.daemon.alphabets.planes import SIDE, Floats, draw
 
-REVISION = 1  # of everything from a drawing to the arrays
+REVISION = 2  # of everything from a drawing to the arrays
 
 # Chosen on the writers that are set aside for that.
 EMBEDDING_WEIGHT = 0.7
 DIMENSIONS, MAX_CENTRES = 384, 3000
 SHRINKAGE, KERNEL_GAIN, RIDGE = 2e-4, 2.5, 0.1
 MEAN_WEIGHT = 0.5
-SHARPNESS = 14.0
+SHARPNESS, LEAST_SCORE = 11.5, 0.2
 UNLIKE, UNLIKE_WIDTH = 0.52, 0.045  # the likeness at which ink is as likely none of the symbols as one
 
 _ZONES = np.exp(-(((np.arange(SIDE) - np.arange(1.5, SIDE, 4)[:, None]) / 2) ** 2) / 2, dtype=np.float32)
@@ -29,7 +30,7 @@ _ZONES = np.exp(-(((np.arange(SIDE) - np.arange(1.5, SIDE, 4)[:, None]) / 2) ** 
 
 def describe(drawing: Drawing) -> Floats:
     """The ink's orientations in 8 × 8 zones, the network's last map, and last of all its embedding."""
-    planes = draw(lines_of(drawing))
+    planes = draw(with_ringed_dots(lines_of(drawing)))
     *_, last_map, embedding = shipped_network().run(planes)
     zones = np.sqrt(_ZONES @ (_ZONES @ planes.reshape(SIDE, -1)).reshape(len(_ZONES), SIDE, -1))
     parts = _unit(zones.ravel()), _unit(last_map.ravel()), EMBEDDING_WEIGHT * _unit(embedding.ravel())
@@ -53,7 +54,10 @@ class Classifier(NamedTuple):
         scores += MEAN_WEIGHT * cosines[: len(scores)]
         likeness = float(np.einsum("ek,k->e", self.embeddings, _unit(description[-SIZE:])).max())
         is_symbol = 1 / (1 + np.exp((UNLIKE - likeness) / UNLIKE_WIDTH))
-        return Match(is_symbol * softmax(SHARPNESS * scores), likeness)
+        # All scores are lower where many symbols are alike.
+        return Match(
+            is_symbol * softmax(SHARPNESS * scores / max(scores.max(), LEAST_SCORE) ** 0.5), likeness
+        )
 
 
 def fit(descriptions: Floats, labels: Labels) -> Classifier:

@@ -8,8 +8,6 @@ import fcntl
 import hashlib
 import json
 import os
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -25,12 +23,12 @@ from penstream.daemon.alphabets.methods import Arrays, Matcher, Method
 from penstream.daemon.alphabets.paper_methods import ChainCode, Lbg
 from penstream.daemon.alphabets.shapes import Shapes
 from penstream.protocols.errors import PenstreamError
+from penstream.protocols.formats.arrays import opened_arrays
 from penstream.protocols.formats.output import replacing
 from penstream.protocols.reading import LANGUAGES
 
 FORMAT_VERSION = 1
 MAX_SYMBOLS, MAX_EXAMPLES = 2000, 30_000
-MAX_BYTES = 1 << 30  # unpacked
 METHODS: dict[str, Callable[..., Method]] = {"shapes": Shapes, "lbg": Lbg, "chaincode": ChainCode}
 _LEARNT = "learnt."
 
@@ -110,7 +108,7 @@ def remove_alphabet(name: str) -> None:
 def _existing(name: str) -> Path:
     if name not in taught_names():
         known = ", ".join((*LANGUAGES, *taught_names()))
-        raise PenstreamError(f"no model or taught alphabet for the language {name!r}; there are {known}")
+        raise PenstreamError(f"no model for the language {name!r}, and no such alphabet; there are {known}")
     return path_of(name)
 
 
@@ -139,26 +137,11 @@ def _load_matcher(path: Path, *_stamp: int) -> Learnt:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[dict[str, Any], np.lib.npyio.NpzFile]]:
-    try:
-        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
-            if sum(each.file_size for each in zipfile.ZipFile(stream).infolist()) > MAX_BYTES:
-                raise PenstreamError(f"the alphabet {path} is over the limit of {MAX_BYTES >> 20} MB")
-            header = json.loads(file["header"].tobytes())
-            if header["format"] > FORMAT_VERSION:
-                raise PenstreamError(f"the alphabet {path} was made by a newer penstream; upgrade to use it")
-            yield header, file
-    except OSError as error:
-        raise PenstreamError(f"cannot read the alphabet {path}: {error.strerror or error}") from error
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        EOFError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise PenstreamError(f"the alphabet {path} is damaged, or is not an alphabet: {error}") from error
+    with opened_arrays(path, "alphabet") as file:
+        header = json.loads(file["header"].tobytes())
+        if header["format"] > FORMAT_VERSION:
+            raise PenstreamError(f"the alphabet {path} was made by a newer penstream; upgrade to use it")
+        yield header, file
 
 
 def _save(alphabet: Alphabet, path: Path) -> None:

@@ -1,5 +1,6 @@
 """Live ink is divided into symbols: each must end as one segment that holds exactly its strokes."""
 
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -24,6 +25,7 @@ WAYS = {
     "in a row, half a symbol apart, with no pause": (300, 300, 0.5),
 }
 SIZE_MM = 10.0
+READ_MS = 20.0  # between two reads of a pen
 
 
 def run(data: Path) -> Iterator[Result]:
@@ -37,7 +39,8 @@ def run(data: Path) -> Iterator[Result]:
             for way, spacing in WAYS.items():
                 written = _laid_out([ink for ink in own if ink.writer == writer], *spacing)
                 whole[way] += _come_out_whole(written, language)
-    return (Result(way, float(np.mean(each)), len(each)) for way, each in whole.items())
+    yield from (Result(way, float(np.mean(each)), len(each)) for way, each in whole.items())
+    yield Result("a pen's share of one core, while it moves", _share_of_core(written, language), len(written))
 
 
 def _taught(inks: Sequence[Ink]) -> Language:
@@ -74,3 +77,17 @@ def _come_out_whole(symbols: list[list[Stroke]], language: Language) -> list[boo
     latest = {each.segment: each.reading for each in outcomes + segmenter.flush()}
     found = [[stroke for stroke, *_ in each.graphemes[0].ranges] for each in latest.values() if each]
     return [each in found for each in expected]
+
+
+def _share_of_core(symbols: list[list[Stroke]], language: Language) -> float:
+    """With a partial asked for after each read, as in the daemon."""
+    segmenter, strokes = Segmenter(language), [each for symbol in symbols for each in symbol]
+    reads = [np.split(each, np.flatnonzero(np.diff(each[:, T_MS] // READ_MS)) + 1) for each in strokes]
+    start_s = time.process_time()
+    for number, parts in enumerate(reads):
+        for part in parts:
+            segmenter.draw(number, part)
+            segmenter.partial()
+        segmenter.lift()
+        segmenter.partial()
+    return float(1000 * (time.process_time() - start_s) / sum(np.ptp(each[:, T_MS]) for each in strokes))

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 from penstream.daemon.alphabets.drawings import Example, drawing_of
 from penstream.daemon.alphabets.pictures import picture_of_image
 from penstream.daemon.alphabets.shapes import describe
-from penstream.daemon.alphabets.store import editing
+from penstream.daemon.alphabets.store import Alphabet, editing
 from penstream.daemon.recognition.language import prepare
 from penstream.daemon.recognition.segmenter import Segmenter
 from penstream.daemon.recognition.stored import recognize
@@ -58,6 +58,15 @@ def test_a_sign_is_read_whatever_the_order_direction_and_size_of_its_strokes(sig
 
 def test_ink_that_is_none_of_the_signs_has_little_confidence(signs):
     assert np.mean([read(draw_text(each)).confidence for each in ("مدرسة", "سلام", "كتاب", "٣")]) < 0.4
+
+
+def test_a_dot_alone_tells_two_signs_apart():
+    stem, dot = np.array([[5.0, 4], [5.2, 10]]), np.array([[5.0, 0]])
+    alphabet = Alphabet(examples=[Example("l", [stem]), Example("i", [stem, dot])])
+    match = alphabet.chosen().matcher(alphabet.learn())
+    for lean in np.linspace(-0.15, 0.15, 7):
+        slant = np.array([[1, 0], [lean, 1]])
+        assert match([stem @ slant, dot @ slant + 0.4]).shares[0] > 0.9 < match([stem @ slant]).shares[1]
 
 
 def test_hints_narrow_the_signs(signs, write):

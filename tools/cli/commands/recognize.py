@@ -33,12 +33,12 @@ def command(files: tuple[Path, ...], rotate: float, as_json: bool, language: "La
 
     inputs = InkFiles(files, rotate)
     with inputs as inks:
-        if not language.symbols or not any(map(is_image, files)):
+        if not any(map(is_image, files)):
             readings = ((ink.id, reading) for ink, reading in recognize_all(inks, language))
-        elif all(map(is_image, files)) and not rotate:
+        elif language.symbols and all(map(is_image, files)) and not rotate:
             readings = _read_images(files, language.symbols, inputs)
         else:
-            raise click.UsageError("images cannot be read together with ink files or --rotate")
+            raise click.UsageError("only a taught alphabet reads images, and not with ink files or --rotate")
         for name, reading in with_progress(readings, "Reading", shown=not sys.stdout.isatty()):
             if not as_json:
                 click.echo(reading.text + ("\t(no match)" if reading.matched is False else ""))

@@ -171,6 +171,8 @@ def remove(name: str, symbols: tuple[str, ...]) -> None:
         return remove_alphabet(name)
     unwanted = set(map(symbol_text, symbols))
     with editing(name) as alphabet:
+        if not alphabet.examples:
+            raise PenstreamError(f"there is no alphabet named {name!r}")
         if missing := unwanted - set(alphabet.symbols):
             raise PenstreamError(f"{name} has no symbol {min(missing)!r}")
         alphabet.examples = [each for each in alphabet.examples if each.text not in unwanted]
@@ -213,7 +215,8 @@ def _rehearse(name: str, choice: Choice) -> None:
 
     alphabet = load_alphabet(name) if path_of(name).exists() else Alphabet()
     alphabet.choose(*choice)
-    alphabet.examples = [*alphabet.examples[:1], Example("trial", [np.eye(2)])]
+    pictured = [each for each in alphabet.examples if not isinstance(each.drawing, list)]
+    alphabet.examples = [*pictured[:1], Example("trial", [np.eye(2)])]
     alphabet.learn()
 
 

@@ -127,7 +127,7 @@ def _join(skeleton: NDArray[np.uint8]) -> Lines:
 def with_ringed_dots(lines: Lines) -> Lines:
     """A dot has next to no ink, yet may be all that tells two symbols apart. Many write a ring anyway."""
     is_dot = _find_dots(lines)
-    if not is_dot.any():
+    if not is_dot.any() or len(lines) == 1:  # a ring by itself would be enlarged into an o
         return lines
     centres: list[Points] = []
     for place in lines[is_dot, 0]:

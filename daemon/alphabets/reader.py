@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from penstream.daemon.alphabets.drawings import Drawing, drawing_of
-from penstream.daemon.alphabets.lines import Points
+from penstream.daemon.alphabets.lines import DOT_MM, Points
 from penstream.daemon.alphabets.store import Learnt, load_matcher
 from penstream.daemon.recognition.answer import ALTERNATIVES
 from penstream.daemon.recognition.finals import REVISABLE_MS
 from penstream.daemon.recognition.language import Language, prepare
-from penstream.daemon.recognition.segment import Segment
+from penstream.daemon.recognition.segment import NOTHING, Segment
 from penstream.daemon.recognition.strokes import PenStroke
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.ink import Stroke
@@ -73,10 +73,13 @@ class SymbolReader:
         return Reading(self._symbols[order[0]], float(shares[order[0]]), alternatives, (), matched)
 
     def read(self, strokes: Sequence[PenStroke]) -> Reading:
+        """Live ink. A mere tap says nothing, unless a symbol is a dot."""
         ranges = [
             (each.number, each.first_point, each.first_point + len(each.points) - 1) for each in strokes
         ]
-        return self._read_ink([each.points for each in strokes], ranges)
+        reading = self._read_ink([each.points for each in strokes], ranges)
+        left, top, right, bottom = reading.graphemes[0].box
+        return NOTHING if max(right - left, bottom - top) < DOT_MM and reading.confidence < 0.5 else reading
 
     def read_stored(self, strokes: Sequence[Stroke]) -> Reading:
         if not strokes:

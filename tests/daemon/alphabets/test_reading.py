@@ -98,6 +98,14 @@ def test_the_next_sign_ends_the_last_without_a_pause(signs, write):
     ]
 
 
+def test_a_tap_is_no_sign_until_a_dot_is_taught(signs, write):
+    tap = write("a")[0][:1]
+    assert said(live([tap])) == [("cancel", None)]
+    with editing("signs") as alphabet:
+        alphabet.add([Example(".", drawing_of([tap]))])
+    assert said(live([tap])) == [("final", ".")]
+
+
 def test_a_pause_within_a_sign_is_mended(signs, write):
     ring, bar = write("a")
     ring[:, T_MS] += 9000

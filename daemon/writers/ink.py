@@ -14,7 +14,7 @@ KEY = "ink-1"
 DILATIONS = (1, 1, 2, 3)  # of the layers that see three frames; all but the first add to their input
 LETTER_FRAMES = 5.3
 PASSAGE_STROKES = 200  # that share one scale, and are in memory at once
-THRESHOLD = 0.78
+THRESHOLD = 0.75
 
 
 def describe(strokes: Sequence[Stroke]) -> Evidence:

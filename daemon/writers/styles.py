@@ -14,6 +14,7 @@ import numpy as np
 from penstream.daemon.writers.evidence import PIECE_LETTERS, Evidence, Floats, Verdict
 
 MODELS = Path(__file__).parents[1] / "models"
+MODEL_ROWS = 300  # the model's own idea of how hands vary counts for so many enrolled pieces
 USUAL_ROWS = 6  # the model's own figure for a hand's scatter counts for so many enrolled pieces
 LEAST_STYLE = 0.3  # the share of a profile's length squared that is never put down to chance
 DRIFT = 1.4  # neighbouring pieces are alike, so other writing scatters more than a profile shows
@@ -34,19 +35,26 @@ class Styles:
 
     def __init__(self, profiles: Mapping[str, Evidence], threshold: float) -> None:
         self.writers, self.threshold = list(profiles), threshold
-        means = np.array([each.mean for each in profiles.values()])
+        # What varies within the enrolled hands counts for less, which fits the model to their script.
+        strays = [_strays(each) for each in profiles.values()]
+        pooled = np.concatenate(strays).astype(np.float64)
+        rows = len(pooled) + MODEL_ROWS
+        within = (pooled.T @ pooled + MODEL_ROWS * np.eye(len(pooled[0]))) / rows
+        self._whitening = np.linalg.inv(np.linalg.cholesky(within)).T.astype(np.float32, order="C")
+        means = np.array([each.mean for each in profiles.values()]) @ self._whitening
         self._squares = (means * means).sum(1)
         self._directions = means / np.sqrt(self._squares)[:, None]
-        self._scatters = np.array([_scatter(each) for each in profiles.values()])
+        self._scatters = np.array([_scatter(each @ self._whitening, rows) for each in strays])
         chance = self._scatters / [each.total for each in profiles.values()]
         self._styles = np.maximum(self._squares - chance, LEAST_STYLE * self._squares)
 
     def compare(self, evidence: Evidence) -> tuple[Floats, Floats]:
         """Each row's cosine with each writer, and the cosine to expect if that writer wrote it."""
         # Not `@`: the threads of BLAS would spin on in the daemon, long after so small a product.
-        products = np.einsum("ij,kj", evidence.rows, self._directions)
+        rows = np.einsum("ij,jk", evidence.rows, self._whitening)
+        products = np.einsum("ij,kj", rows, self._directions)
         squares = self._styles + self._scatters / evidence.letters[:, None]
-        lengths = np.linalg.norm(evidence.rows, axis=1, keepdims=True)
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
         return products / lengths, self._styles / np.sqrt(self._squares * squares)
 
     def identify(self, probes: Sequence[Evidence]) -> list[Verdict]:
@@ -62,8 +70,15 @@ class Styles:
         return Verdict.of(self.writers, scores - doubt, self.threshold)
 
 
-def _scatter(profile: Evidence) -> float:
+def _strays(profile: Evidence) -> Floats:
+    """Each row's way from the writer's mean, as if it were a whole piece."""
+    strays: Floats = (profile.rows - profile.mean) * np.sqrt(profile.letters / PIECE_LETTERS)[:, None]
+    return strays
+
+
+def _scatter(strays: Floats, all_rows: float) -> float:
     """The squared distance from the writer's style at which one letter's worth of their writing lies."""
-    seen = float((profile.letters * ((profile.rows - profile.mean) ** 2).sum(1)).sum())
-    usual = PIECE_LETTERS * len(profile.mean)
-    return DRIFT * (seen + USUAL_ROWS * usual) / (len(profile.rows) - 1 + USUAL_ROWS)
+    squares = (strays * strays).sum(1)
+    unseen = squares / (1 - squares / all_rows)  # as if each row had had no part in the whitening
+    pieces = (float(unseen.sum()) + USUAL_ROWS * len(strays[0])) / (len(strays) - 1 + USUAL_ROWS)
+    return DRIFT * PIECE_LETTERS * pieces

@@ -15,7 +15,7 @@ MIN_LETTERS = 15  # for a verdict
 MAX_ROWS = 24
 MAX_WAITING_STROKES = 100  # dots amount to no letters
 FORGET_MS = 60_000  # whoever picks up a pen that has lain so long may be anyone
-CHANGE_COST = 8.0  # by how much, in score times letters, a new hand must fit the latest writing better
+CHANGE_COST = 5.0  # by how much, in score times letters, a new hand must fit the latest writing better
 
 
 class Finding(NamedTuple):

@@ -23,6 +23,12 @@ from penstream.tools.experiments._writers import (
 from penstream.tools.training.disturb import _at_rate, _hooked, _jittered, _spiked
 
 ENROLLED_WORDS, PROBE_WORDS, PROBES = 30, 8, 10
+WORD_SETS = {
+    "adab.test": ["adab.test"],
+    "all of adab": ["adab.train", "adab.dev", "adab.test"],
+    "poh_lines.test": ["poh_lines.test"],
+    "unipen_words.test": ["unipen_words.test"],
+}
 CROWD = 100
 TALL_LETTER_MM = 6.0
 _RNG = np.random.default_rng(0)
@@ -49,16 +55,16 @@ def run(data: Path) -> Iterator[Result]:
         yield from with_strangers(f"{name}, half enrolled", INK, group, halves(group), 0.04)
     yield from with_strangers("imadocsen, one enrolled", INK, writers, alone(writers))
 
-    sets = {
-        name: by_word(inks_by_writer(data, name))
-        for name in ("poh_lines.test", "unipen_words.test", "adab.test")
-    }
-    for name, group in sets.items():
-        yield ranked_first(f"{name}, {len(group)} writers: ranked first", INK, group)
-        yield from with_strangers(f"{name}, half enrolled", INK, group, halves(group))
-
     others = by_word(inks_by_writer(data, "biotouch.test", "poh_lines.dev", "unipen_words.dev"))
-    others |= sets["unipen_words.test"] | sets["poh_lines.test"]
+    for name, files in WORD_SETS.items():
+        words = inks_by_writer(data, *files)
+        mixed = {writer: [each[i] for i in _RNG.permutation(len(each))] for writer, each in words.items()}
+        for order, group in (("random", by_word(mixed)), ("first", by_word(words))):
+            title = f"{name}, {len(group)} writers, {order} {ENROLLED_WORDS} words"
+            yield ranked_first(f"{title}: ranked first", INK, group)
+            yield from with_strangers(f"{title}, half enrolled", INK, group, halves(group))
+        others |= group
+
     crowd = {name: each._replace(probes=[]) for name, each in others.items()}
     draws = [[*half, *list(crowd)[len(half) - CROWD :]] for half in halves(writers)]
     yield from with_strangers(f"imadocsen, {len(draws[0])} enrolled", INK, writers | crowd, draws)

@@ -1,14 +1,11 @@
 """The enrolled writers: one private file each, which holds features and never the writing itself."""
 
 import fcntl
-import io
 import json
 import os
 import re
 import shutil
 import unicodedata
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +16,7 @@ import platformdirs
 
 from penstream.daemon.writers.evidence import NOTHING, Evidence
 from penstream.protocols.errors import PenstreamError
+from penstream.protocols.formats.arrays import opened_arrays
 from penstream.protocols.formats.output import replacing
 
 VERSION = 1
@@ -115,30 +113,15 @@ def _extended(profile: Profile, samples: Mapping[str, Sequence[Evidence]]) -> Pr
 
 
 def _read(path: Path) -> Profile:
-    try:
-        with np.lib.npyio.NpzFile(io.BytesIO(path.read_bytes()), allow_pickle=False) as file:
-            if json.loads(str(file["header"]))["format"] > VERSION:
-                raise PenstreamError(f"the profile {path} was made by a newer penstream; upgrade to use it")
-            keys = [name.removesuffix(".rows") for name in file if name.endswith(".rows")]
-            profile = {key: Evidence(file[f"{key}.rows"], file[f"{key}.letters"]) for key in keys}
+    if not path.exists():
+        return {}
+    with opened_arrays(path, "profile") as file:
+        if json.loads(str(file["header"]))["format"] > VERSION:
+            raise PenstreamError(f"the profile {path} was made by a newer penstream; upgrade to use it")
+        keys = [name.removesuffix(".rows") for name in file if name.endswith(".rows")]
+        profile = {key: Evidence(file[f"{key}.rows"], file[f"{key}.letters"]) for key in keys}
         for key, (rows, letters) in profile.items():
             fits = letters.ndim == 1 and rows.shape == (len(letters), FEATURES.get(key, rows.shape[-1]))
             if not (fits and np.isfinite(rows).all() and rows.any() and 0 < letters.sum() < np.inf):
                 raise ValueError(f"its {key} features are not sound")
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        raise PenstreamError(f"cannot read the profile {path}: {error.strerror or error}") from error
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        EOFError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise PenstreamError(
-            f"the profile {path} is damaged ({error}); remove the writer and enrol again"
-        ) from error
     return profile

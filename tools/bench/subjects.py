@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import msgpack
 import zmq
@@ -21,7 +22,7 @@ SUBSCRIBING_S = 0.5
 
 
 @contextmanager
-def the_daemon(crowd: Crowd) -> Iterator[Subject]:
+def the_daemon(crowd: Crowd, **settings: Any) -> Iterator[Subject]:
     losses: dict[str, int] = {}
 
     def key_of(topic: bytes, body: bytes) -> Key | None:
@@ -31,7 +32,7 @@ def the_daemon(crowd: Crowd) -> Iterator[Subject]:
         is_news = topic.startswith((b"partial", b"revision"))
         return (int(message["pen"]), message["last_ms"]) if is_news else None
 
-    with Daemon({str(number): pen.url for number, pen in enumerate(crowd.pens)}) as daemon:
+    with Daemon({str(number): pen.url for number, pen in enumerate(crowd.pens)}, **settings) as daemon:
         for pen in crowd.pens:
             pen.wait_for_host()
         with _watching(daemon.process.pid, daemon.socket_dir) as text:

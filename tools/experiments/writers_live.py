@@ -1,30 +1,27 @@
 """Writers, live: how soon a change of hands is noticed, how often the name is right, and what it costs."""
 
-import asyncio
 import itertools
 import tempfile
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from penstream.daemon.recognition.language import prepare
-from penstream.daemon.recognition.segmenter import Segmenter
-from penstream.daemon.recognition.stored import warm_up
 from penstream.daemon.writers import ink, live
 from penstream.daemon.writers.evidence import Evidence
 from penstream.daemon.writers.store import Store
 from penstream.daemon.writers.tracker import Tracker
 from penstream.protocols.ink import NOMINAL_LIFT_MS, T_MS, Y_MM, Ink, Stroke
-from penstream.protocols.reading import Hints
+from penstream.tools.bench.crowd import plugged_in
+from penstream.tools.bench.subjects import cpu_us, the_daemon
 from penstream.tools.experiments import Result
+from penstream.tools.experiments._data import read_ink_set
 from penstream.tools.experiments._writers import SENTENCES, halves, inks_by_writer, reported
 
 TURN_SENTENCES = 2
 DRAWS = 6
 NOTICED_LETTERS = (20, 40, 60)
-TIMED_WRITERS = 100
+TIMED_WRITERS, TIMED_PENS, TIMED_S = 100, 20, 20
 
 
 def run(data: Path) -> Iterator[Result]:
@@ -32,14 +29,13 @@ def run(data: Path) -> Iterator[Result]:
     inks = {name: inks[name] for name in reported(inks)}
     yield from taking_turns(inks)
 
-    profile = ink.describe(next(iter(inks.values()))[0].strokes)
-    strokes = in_a_row([each[SENTENCES] for each in inks.values()])
+    words = read_ink_set(data, "adab.test")
     with tempfile.TemporaryDirectory() as folder:
-        store = Store(Path(folder))
         for number in range(TIMED_WRITERS):
-            store.enroll(str(number), {ink.KEY: [profile]})
-        share = asyncio.run(_watching_s(strokes, store)) / _recognising_s(strokes)
-    yield Result("CPU beside recognition alone, with 100 enrolled", share, len(strokes), target=0.25)
+            samples = [ink.describe(each.strokes) for each in words[number::TIMED_WRITERS]]
+            Store(Path(folder)).enroll(str(number), {ink.KEY: samples})
+        share = _cpu_us(words, writers=True, writer_store=folder) / _cpu_us(words) - 1
+    yield Result("more CPU in the daemon, with 100 enrolled", share, TIMED_PENS, target=0.25)
 
 
 def taking_turns(inks: Mapping[str, Sequence[Ink]]) -> Iterator[Result]:
@@ -85,27 +81,10 @@ def in_a_row(inks: Sequence[Ink]) -> list[Stroke]:
     return strokes
 
 
-async def _watching_s(strokes: Sequence[Stroke], store: Store) -> float:
-    writers = live.Writers(store)
-    watch = live.Watch(writers, lambda finding: None)
-    watch.pause()  # reads the store
-    await writers.settle()
-    start_s = time.process_time()
-    for stroke in strokes:
-        for i in range(len(stroke)):
-            watch.draw(stroke[i : i + 1])
-        watch.lift()
-    await writers.settle()
-    return time.process_time() - start_s
-
-
-def _recognising_s(strokes: Sequence[Stroke]) -> float:
-    language = prepare(Hints("en"))
-    warm_up(language)
-    segmenter, start_s = Segmenter(language), time.process_time()
-    for number, stroke in enumerate(strokes):
-        for i in range(len(stroke)):
-            segmenter.draw(number, stroke[i : i + 1])
-            segmenter.partial()
-        segmenter.lift()
-    return time.process_time() - start_s
+def _cpu_us(words: Sequence[Ink], **settings: object) -> float:
+    """Of the real daemon, while emulated pens write at their own pace."""
+    with plugged_in(TIMED_PENS, words) as crowd, the_daemon(crowd, **settings) as daemon:
+        crowd.write(daemon, TIMED_PENS, TIMED_S / 3)
+        start_us = cpu_us(daemon.pid)
+        crowd.write(daemon, TIMED_PENS, TIMED_S)
+        return cpu_us(daemon.pid) - start_us

@@ -3,10 +3,13 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any, NoReturn
+from weakref import WeakValueDictionary
 
 import msgpack
 import numpy as np
@@ -26,8 +29,10 @@ from penstream.protocols.ink import PRESSURE, T_MS, X_MM, Y_MM, Trace, to_stroke
 from penstream.protocols.messages import VERSION, reading_fields
 
 MAX_WAITING_RECOGNITIONS = 16
+LARGE_REQUEST_BYTES = 1 << 15  # is read off the loop
 log = logging.getLogger(__name__)
 Reply = dict[str, Any] | None
+Operation = Callable[[Any, Holder], Awaitable[Reply]]
 
 
 class Control:
@@ -37,9 +42,11 @@ class Control:
         self._version = version("penstream")
         self._started_s = time.monotonic()
         self._taps: dict[tuple[Holder, Device], Tap] = {}
+        self._turns: WeakValueDictionary[Holder, asyncio.Lock] = WeakValueDictionary()
+        self._reader = ThreadPoolExecutor(1)
         self._recognising = asyncio.Lock()  # one at a time, so that leases always find a thread
         self._waiting_recognitions = 0
-        self._ops: dict[str, tuple[type[rq.Request], Callable[[Any, Holder], Awaitable[Reply]]]] = {
+        self._ops: dict[str, tuple[type[rq.Request], Operation]] = {
             "describe": (rq.Request, self._describe),
             "status": (rq.Request, self._status),
             "since": (rq.Since, self._since),
@@ -57,7 +64,7 @@ class Control:
         }
 
     async def serve(self) -> NoReturn:
-        """Requests begin in the order of their arrival, and a slow one holds up no other."""
+        """A client's requests begin in the order of their arrival, and a slow one holds up no other."""
         async with asyncio.TaskGroup() as tasks:
             while True:
                 tasks.create_task(self._answer(*await self._socket.recv_multipart()))
@@ -67,14 +74,13 @@ class Control:
         envelope = [b""] if len(frames) > 1 and not frames[0] else []  # a REQ socket's
         reply: dict[str, Any] = {"v": VERSION, "run": self._hub.publisher.run, "id": None, "ok": False}
         try:
-            fields = _unpack(frames[len(envelope) :])
-            reply["id"] = fields.pop("id", None)
-            if sum(map(len, frames)) > rq.MAX_REQUEST_BYTES:
-                raise PenstreamError(f"the request is over the limit of {rq.MAX_REQUEST_BYTES} bytes")
-            if not isinstance(op := fields.pop("op", None), str) or op not in self._ops:
-                raise PenstreamError(f"op: must be one of {', '.join(self._ops)}")
-            model, carry_out = self._ops[op]
-            reply |= await carry_out(validate(model, fields), client) or {}
+            async with self._turns.setdefault(client, asyncio.Lock()):
+                read = partial(self._read, frames[len(envelope) :], reply)
+                if sum(map(len, frames)) < LARGE_REQUEST_BYTES:
+                    request, carry_out = read()
+                else:
+                    request, carry_out = await asyncio.wrap_future(self._reader.submit(read))
+            reply |= await carry_out(request, client) or {}
             reply["ok"] = True
         except PenstreamError as error:
             reply["error"] = str(error)
@@ -83,8 +89,26 @@ class Control:
             reply["error"] = "the daemon failed at this request: see its log"
         self._hub.publisher.send_to(client, *envelope, msgpack.packb(reply))
 
+    def _read(self, frames: Sequence[bytes], reply: dict[str, Any]) -> tuple[rq.Request, Operation]:
+        """The reply gets its id first, as a refusal needs that too."""
+        fields = rq.unpack(frames)
+        reply["id"] = fields.pop("id", None)
+        if sum(map(len, frames)) > rq.MAX_REQUEST_BYTES:
+            raise PenstreamError(f"the request is over the limit of {rq.MAX_REQUEST_BYTES} bytes")
+        if not isinstance(op := fields.pop("op", None), str) or op not in self._ops:
+            raise PenstreamError(f"op: must be one of {', '.join(self._ops)}")
+        model, carry_out = self._ops[op]
+        return validate(model, fields), carry_out
+
     def _chosen(self, request: rq.AnyPens) -> list[Source]:
         return [self._hub.pen(request.pen)] if request.pen else list(self._hub.pens.values())
+
+    async def _for_chosen(self, request: rq.AnyPens, order: Callable[[Source], None]) -> None:
+        """Returns when the order has taken effect, even for a pen that is behind."""
+        for pen in (pens := self._chosen(request)):
+            order(pen)
+        for pen in pens:
+            await pen.pipeline.settle()
 
     async def _describe(self, request: rq.Request, client: Holder) -> Reply:
         return {
@@ -110,16 +134,13 @@ class Control:
         return {"messages": messages, "gone": request.seq + len(messages) != history.seq}
 
     async def _flush(self, request: rq.AnyPens, client: Holder) -> None:
-        for pen in self._chosen(request):
-            pen.pipeline.apply(Order.FLUSH)
+        await self._for_chosen(request, lambda pen: pen.pipeline.apply(Order.FLUSH))
 
     async def _cancel(self, request: rq.AnyPens, client: Holder) -> None:
-        for pen in self._chosen(request):
-            pen.pipeline.apply(Order.CANCEL)
+        await self._for_chosen(request, lambda pen: pen.pipeline.apply(Order.CANCEL))
 
     async def _clear(self, request: rq.AnyPens, client: Holder) -> None:
-        for pen in self._chosen(request):
-            pen.clear()
+        await self._for_chosen(request, lambda pen: pen.clear())
 
     async def _writing(self, request: rq.Writing, client: Holder) -> None:
         pens = [pen for pen in self._chosen(request) if pen.status()["writing"] is not None]
@@ -185,16 +206,3 @@ class Control:
 
     async def _unmute(self, request: rq.Request, client: Holder) -> None:
         self._hub.leases.unmute()
-
-
-def _unpack(frames: tuple[bytes, ...]) -> dict[str, Any]:
-    try:
-        (body,) = frames
-        fields = msgpack.unpackb(body, use_list=False)
-    except (ValueError, TypeError):
-        fields = None
-    if not isinstance(fields, dict):
-        raise PenstreamError("a request is one frame that holds a msgpack map")
-    if not isinstance(fields.get("id"), int | str | None):
-        raise PenstreamError("id: must be a whole number or a string")
-    return fields

@@ -4,35 +4,19 @@ import asyncio
 
 from penstream.daemon.config import Config
 from penstream.daemon.leases import Leases
-from penstream.daemon.pipeline import Settings
+from penstream.daemon.pipeline import Settings, Shared
 from penstream.daemon.publisher import Publisher
 from penstream.daemon.recognition.language import Language, prepare
-from penstream.daemon.recognition.lexicon import read_lexicon
-from penstream.daemon.recognition.stored import warm_up
 from penstream.daemon.replay import ReplayedPen
 from penstream.daemon.sources import Device, FedPen, Source
-from penstream.daemon.writers import live
+from penstream.daemon.turns import Turns
+from penstream.daemon.writers.live import Writers
 from penstream.daemon.writers.store import Store
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.pens.config import REPLAY
 from penstream.protocols.reading import Hints
 
 MAX_FED_PENS = 256
-
-
-def configured_language(config: Config) -> Language:
-    """Slow. It leaves nothing to compile at the first stroke."""
-    lexicon = read_lexicon(config.lexicon) if config.lexicon else None
-    boost = read_lexicon(config.boost) if config.boost else ()
-    language = prepare(Hints(config.lang, lexicon, boost, config.charset, config.single), config.model)
-    warm_up(language)
-    if config.writers:
-        live.warm_up()
-    return language
-
-
-def _way_of_decoding(language: Language) -> tuple[bool, ...]:
-    return language.hints.lexicon is None, language.hints.single, language.symbols is None
 
 
 def _writer_store(config: Config) -> Store | None:
@@ -44,10 +28,9 @@ class Hub:
         self.config = config
         self.language = language
         self.publisher = publisher
-        self.writers = live.Writers(_writer_store(config))
+        self.shared = Shared(publisher, Turns(), Writers(_writer_store(config)))
         self.pens: dict[str, Source] = {}
         self.leases = Leases(config.socket_dir / "private.json", self._follow_leases)
-        self._warm = {_way_of_decoding(language)}
         self._connect_devices()
 
     def pen(self, name: str) -> Source:
@@ -64,7 +47,7 @@ class Hub:
         if name not in self.pens:
             if sum(isinstance(pen, FedPen) for pen in self.pens.values()) >= MAX_FED_PENS:
                 raise PenstreamError(f"clients already feed {MAX_FED_PENS} pens, which is the limit")
-            self.pens[name] = FedPen(name, self.publisher, self._settings(name), self.config, self.writers)
+            self.pens[name] = FedPen(name, self.shared, self._settings(name), self.config)
         if not isinstance(pen := self.pens[name], FedPen):
             raise PenstreamError(f"{name} is a device: feed a pen of another name")
         return pen
@@ -72,17 +55,12 @@ class Hub:
     async def prepare(self, hints: Hints) -> Language:
         """Off the loop, so that no pen waits for a word list."""
         model = self.config.model if hints.lang == self.config.lang else None
-        language = await asyncio.to_thread(prepare, hints, model)
-        # Each way of decoding has compiled code of its own, which must not be loaded in mid-stroke.
-        if (way := _way_of_decoding(language)) not in self._warm:
-            await asyncio.to_thread(warm_up, language)
-            self._warm.add(way)
-        return language
+        return await asyncio.to_thread(prepare, hints, model)
 
     async def reconfigure(self, config: Config, language: Language) -> None:
         """Pens whose settings have not changed stay connected. Those that had failed try again."""
         self.config, self.language = config, language
-        self.writers.store = _writer_store(config)
+        self.shared.writers.store = _writer_store(config)
         names = {pen.name for pen in config.pens}
         for pen in list(self.pens.values()):
             if isinstance(pen, Device | ReplayedPen):
@@ -98,7 +76,7 @@ class Hub:
     async def stop(self) -> None:
         """Disconnect the pens and publish their open words."""
         await asyncio.gather(*(pen.stop() for pen in self.pens.values()))
-        await self.writers.settle()
+        await self.shared.writers.settle()
 
     def _connect_devices(self) -> None:
         for pen in self.config.pens:
@@ -108,7 +86,7 @@ class Hub:
             if pen.transport == REPLAY:
                 self.pens[pen.name] = ReplayedPen(pen, self, settings)
             else:
-                self.pens[pen.name] = Device(pen, self.publisher, settings, self.config, self.writers)
+                self.pens[pen.name] = Device(pen, self.shared, settings, self.config)
 
     def _settings(self, pen: str) -> Settings:
         return self.leases.settings(pen, self.language)

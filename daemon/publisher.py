@@ -16,7 +16,6 @@ from penstream.protocols.messages import VERSION, encode, reading_fields
 
 Holder = bytes  # a client's identity on the control socket
 NOBODY: Holder = b""  # the holder of a muted pen
-BUSY_PENS = 3  # that wait for their partials
 CANDIDATES = 5
 
 
@@ -26,9 +25,8 @@ class Publisher:
         self.histories: defaultdict[str, History] = defaultdict(History)
         self._sockets = sockets
         self.has_subscriber = asyncio.Event()  # to the text, at any time so far
-        _watch_subscriptions(sockets.text, self.has_subscriber.set)
-        self._ink_topics = _watch_subscriptions(sockets.ink)
-        self._waiting: dict[Callable[[], None], None] = {}  # an ordered set
+        self._text_subscriptions = _Subscriptions(sockets.text, self.has_subscriber.set)
+        self._ink_subscriptions = _Subscriptions(sockets.ink)
 
     def close(self) -> None:
         for socket in (self._sockets.text, self._sockets.ink):
@@ -37,24 +35,8 @@ class Publisher:
     def message(self, kind: str, pen: str, **fields: Any) -> dict[str, Any]:
         return {"v": VERSION, "run": self.run, "pen": pen, "kind": kind, **fields}
 
-    @property
-    def is_busy(self) -> bool:
-        return len(self._waiting) >= BUSY_PENS
-
-    def when_free(self, send_partial: Callable[[], None]) -> None:
-        """One runs in each pass of the loop, so under load the ports and the finals come first."""
-        if not self._waiting:
-            asyncio.get_running_loop().call_soon(self._take_turn)
-        self._waiting[send_partial] = None
-
-    def _take_turn(self) -> None:
-        del self._waiting[send_partial := next(iter(self._waiting))]
-        if self._waiting:
-            asyncio.get_running_loop().call_soon(self._take_turn)
-        send_partial()
-
     def wants_ink(self, holder: Holder | None) -> bool:
-        return holder is not None or bool(self._ink_topics)
+        return holder is not None or bool(self._ink_subscriptions.topics)
 
     def send_outcome(self, pen: str, outcome: Outcome, holder: Holder | None) -> None:
         message = self.message(
@@ -73,12 +55,11 @@ class Publisher:
             message.update(reading_fields(outcome.reading))
         if holder is not None:
             self.send_to(holder, *encode(message))
-            return
-        if outcome.kind == "partial":
+        elif outcome.kind == "partial":
             message["after"] = self.histories[pen].seq
+            self.send_text(message)
         else:
-            self.histories[pen].add(message)
-        self.send_text(message)
+            self._publish_text(*self.histories[pen].add(message))
 
     def send_ink(
         self, pen: str, stroke: int, first: int, points: Stroke | None, holder: Holder | None
@@ -96,7 +77,7 @@ class Publisher:
             private=holder is not None,
         )
         if holder is None:
-            _publish(self._sockets.ink, message)
+            _publish(self._sockets.ink, *encode(message))
         else:
             self.send_to(holder, *encode(message))
 
@@ -117,7 +98,12 @@ class Publisher:
             self.send_to(holder, *encode(message))
 
     def send_text(self, message: dict[str, Any]) -> None:
-        _publish(self._sockets.text, message)
+        self._publish_text(*encode(message))
+
+    def _publish_text(self, topic: bytes, body: bytes) -> None:
+        _publish(self._sockets.text, topic, body)
+        if not self.has_subscriber.is_set():
+            self._text_subscriptions.read()  # sending can swallow the signal that one has come
 
     def send_to(self, client: Holder, *frames: bytes) -> bool:
         """False if the client has gone. One that is not reading loses the frames."""
@@ -127,24 +113,22 @@ class Publisher:
         return error is None or isinstance(error, zmq.Again)
 
 
-def _publish(socket: zmq.Socket[bytes], message: dict[str, Any]) -> None:
-    topic, body = encode(message)
+def _publish(socket: zmq.Socket[bytes], topic: bytes, body: bytes) -> None:
     socket.send(topic, zmq.SNDMORE)
     socket.send(body)
 
 
-def _watch_subscriptions(
-    socket: zmq.Socket[bytes], on_change: Callable[[], None] = lambda: None
-) -> set[bytes]:
+class _Subscriptions:
     """The topics that have a subscriber, kept up to date. An XPUB sends its welcome only while it is read."""
-    topics: set[bytes] = set()
 
-    def read() -> None:
-        while socket.poll(0):
-            change = socket.recv()
-            (topics.add if change.startswith(b"\x01") else topics.discard)(change[1:])
-            on_change()
+    def __init__(self, socket: zmq.Socket[bytes], on_change: Callable[[], None] = lambda: None) -> None:
+        self.topics: set[bytes] = set()
+        self._socket, self._on_change = socket, on_change
+        asyncio.get_running_loop().add_reader(socket.fileno(), self.read)
+        self.read()
 
-    asyncio.get_running_loop().add_reader(socket.fileno(), read)
-    read()
-    return topics
+    def read(self) -> None:
+        while self._socket.poll(0):
+            change = self._socket.recv()
+            (self.topics.add if change.startswith(b"\x01") else self.topics.discard)(change[1:])
+            self._on_change()

@@ -37,7 +37,7 @@ class ReplayedPen(Source):
     """Recorded settings stand in for the configured ones, so a client's lease still wins."""
 
     def __init__(self, pen: PenConfig, hub: "Hub", settings: Settings) -> None:
-        super().__init__(pen.name, Ring(), hub.publisher, settings, hub.config, hub.writers)
+        super().__init__(pen.name, Ring(), hub.shared, settings, hub.config)
         self.url, self.config = pen.url, pen
         self._hub = hub
         self._asked = settings
@@ -68,7 +68,8 @@ class ReplayedPen(Source):
             log.exception("%s: the replay has failed", self.name)
             cause = f"the replay has failed: {error!r}"
         self.pipeline.apply(Order.FLUSH)
-        await self._hub.writers.settle()
+        await self.pipeline.settle()
+        await self._hub.shared.writers.settle()
         self._report(replace(self._status, state="failed" if cause else "ended", cause=cause))
 
     async def _play(self) -> None:
@@ -78,9 +79,7 @@ class ReplayedPen(Source):
             await self._publisher.has_subscriber.wait()
             await asyncio.sleep(SETTLE_S)
         pause_ms = recording.pause_ms or self._hub.config.pause_ms
-        self.pipeline = Pipeline(
-            self.name, self._ring, self._publisher, self._asked, pause_ms, self._hub.writers
-        )
+        self.pipeline = Pipeline(self.name, self._ring, self._hub.shared, self._asked, pause_ms)
         replay = Replay(self.config, recording, self._ring, pause_ms, self._report)
         async for mark in replay.play():
             if mark and mark.kind == "settings":
@@ -89,8 +88,9 @@ class ReplayedPen(Source):
             if mark and mark.kind in _ORDERS:
                 self.pipeline.apply(_ORDERS[mark.kind])
             # Never `wake`, which would start a time-out by the wall clock.
-            while len(self._ring):
+            if len(self._ring):
                 self.pipeline.drain()
+                await self.pipeline.settle()
             self._delay_s = max(self._delay_s, asyncio.get_running_loop().time() - replay.due_s)
 
     async def _take_up(self, mark: Mark) -> None:

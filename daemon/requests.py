@@ -1,11 +1,18 @@
-"""The fields of each control request, and their limits. See docs/protocol.md."""
+"""The fields of each control request, and their limits. See docs/protocol.md.
 
+Long lists are unpacked and checked through generators. Between their items Python can switch threads, where
+one call into msgpack or pydantic would hold the GIL, and so the pens, until its end.
+"""
+
+from collections.abc import Sequence
 from dataclasses import fields, replace
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+import msgpack
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from penstream.daemon.alphabets.folder import taught_names
+from penstream.protocols.errors import PenstreamError
 from penstream.protocols.messages import PEN_NAME
 from penstream.protocols.reading import LANGUAGES, Hints
 
@@ -14,14 +21,41 @@ MAX_LEXICON_ENTRIES = 200_000
 MAX_FED_POINTS = 4096
 MAX_STORED_STROKES = 10_000
 
+_ONE_BY_ONE = BeforeValidator(lambda items: (each for each in items) if isinstance(items, tuple) else items)
+
 PenName = Annotated[str, Field(pattern=PEN_NAME, max_length=200)]
 Words = Annotated[
-    tuple[Annotated[str, Field(max_length=200)], ...], Field(max_length=MAX_LEXICON_ENTRIES, fail_fast=True)
+    tuple[Annotated[str, Field(max_length=200)], ...],
+    Field(max_length=MAX_LEXICON_ENTRIES, fail_fast=True, strict=False),
+    _ONE_BY_ONE,
 ]
 Millimetres = Annotated[float, Field(ge=-1e5, le=1e5)]
 Point = tuple[
     Annotated[float, Field(ge=0, le=1e15)], Millimetres, Millimetres, Annotated[float, Field(ge=0, le=1)]
 ]
+
+
+def unpack(frames: Sequence[bytes]) -> dict[str, Any]:
+    try:
+        (body,) = frames
+        unpacker = msgpack.Unpacker(use_list=False, max_buffer_size=len(body))
+        unpacker.feed(body)
+        request = {unpacker.unpack(): _value(unpacker) for _ in range(unpacker.read_map_header())}
+        if unpacker.tell() < len(body):
+            raise ValueError("bytes follow the map")
+    except (ValueError, TypeError, msgpack.OutOfData):
+        raise PenstreamError("a request is one frame that holds a msgpack map") from None
+    if not isinstance(request.get("id"), int | str | None):
+        raise PenstreamError("id: must be a whole number or a string")
+    return request
+
+
+def _value(unpacker: msgpack.Unpacker) -> object:
+    try:
+        count = unpacker.read_array_header()
+    except ValueError:
+        return unpacker.unpack()
+    return tuple(unpacker.unpack() for _ in range(count))
 
 
 def languages() -> tuple[str, ...]:
@@ -86,5 +120,6 @@ class TakeLease(Hinted, AnyPens):
 class Recognize(Hinted):
     strokes: Annotated[
         tuple[Annotated[tuple[Point, ...], Field(fail_fast=True)], ...],
-        Field(max_length=MAX_STORED_STROKES, fail_fast=True),
+        Field(max_length=MAX_STORED_STROKES, fail_fast=True, strict=False),
+        _ONE_BY_ONE,
     ]

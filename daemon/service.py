@@ -14,11 +14,12 @@ import uvloop
 
 from penstream.daemon.config import Config
 from penstream.daemon.control import Control
-from penstream.daemon.hub import Hub, configured_language
+from penstream.daemon.hub import Hub
 from penstream.daemon.notify import feed_watchdog, notify
 from penstream.daemon.publisher import Publisher
 from penstream.daemon.recognition.language import Language
 from penstream.daemon.sockets import bind, claim_folder
+from penstream.daemon.warming import configured_language, first_language
 from penstream.protocols.errors import PenstreamError
 
 NEEDS_RESTART = ("socket_dir", "state_dir", "group", "tcp", "pause_ms")
@@ -31,11 +32,12 @@ def run(load_config: Callable[[], Config]) -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
     os.umask(0o077)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold ink
+    # Each pen and each connection takes a descriptor, and ZeroMQ aborts when it finds none.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     config = load_config()
     with claim_folder(config):
-        log.info("preparing the recogniser; the first start compiles it, which can take a minute")
-        notify("STATUS=Preparing the recogniser")
-        language = configured_language(config)
+        language = first_language(config)
         sys.setswitchinterval(THREAD_TURN_S)
         gc.freeze()  # or each full collection would walk all of numba, in mid-stroke
         uvloop.run(_serve(config, language, load_config))

@@ -8,9 +8,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from penstream.daemon.config import Config
-from penstream.daemon.pipeline import Order, Pipeline, Settings
-from penstream.daemon.publisher import NOBODY, Publisher
-from penstream.daemon.writers.live import Writers
+from penstream.daemon.pipeline import Order, Pipeline, Settings, Shared
+from penstream.daemon.publisher import NOBODY
 from penstream.drivers.feed import Status
 from penstream.drivers.pen import Pen
 from penstream.drivers.ring import Ring
@@ -27,19 +26,11 @@ class Source:
 
     url: str | None = None
 
-    def __init__(
-        self,
-        name: str,
-        ring: Ring,
-        publisher: Publisher,
-        settings: Settings,
-        config: Config,
-        writers: Writers,
-    ) -> None:
+    def __init__(self, name: str, ring: Ring, shared: Shared, settings: Settings, config: Config) -> None:
         self.name = name
-        self.pipeline = Pipeline(name, ring, publisher, settings, config.pause_ms, writers)
+        self.pipeline = Pipeline(name, ring, shared, settings, config.pause_ms)
         self._ring = ring
-        self._publisher = publisher
+        self._publisher = shared.publisher
         self._status = Status()
         self._counters_timer: asyncio.TimerHandle | None = None
 
@@ -66,11 +57,12 @@ class Source:
 
     def clear(self) -> None:
         self.pipeline.apply(Order.CLEAR)
-        self._ring.wipe()
-        self._publisher.histories[self.name].clear()
+        self.pipeline.then(self._ring.wipe)
+        self.pipeline.then(self._publisher.histories[self.name].clear)
 
     async def stop(self) -> None:
         self.pipeline.apply(Order.FLUSH)
+        await self.pipeline.settle()
         if self._counters_timer:
             self._publish_status()
 
@@ -94,12 +86,10 @@ class Source:
 
 
 class Device(Source):
-    def __init__(
-        self, pen: PenConfig, publisher: Publisher, settings: Settings, config: Config, writers: Writers
-    ) -> None:
+    def __init__(self, pen: PenConfig, shared: Shared, settings: Settings, config: Config) -> None:
         self.url, self.config = pen.url, pen
         self.driver = Pen(pen, lambda: self.pipeline.wake(), self._report, config.state_dir)
-        super().__init__(pen.name, self.driver.ring, publisher, settings, config, writers)
+        super().__init__(pen.name, self.driver.ring, shared, settings, config)
         self._task = asyncio.create_task(self._run())
 
     async def stop(self) -> None:
@@ -116,10 +106,8 @@ class Device(Source):
 
 
 class FedPen(Source):
-    def __init__(
-        self, name: str, publisher: Publisher, settings: Settings, config: Config, writers: Writers
-    ) -> None:
-        super().__init__(name, Ring(), publisher, settings, config, writers)
+    def __init__(self, name: str, shared: Shared, settings: Settings, config: Config) -> None:
+        super().__init__(name, Ring(), shared, settings, config)
         self._latest_ms = -math.inf
         self._shift_ms = 0.0
         self._report(Status("connected"))

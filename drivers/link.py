@@ -9,7 +9,7 @@ from typing import NamedTuple
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.pens.traffic import MAIN
 
-READ_BYTES = 4096
+READ_BYTES = 1024  # so that a flooding port takes little of each pass of the loop
 
 
 class LinkError(PenstreamError):

@@ -1,8 +1,6 @@
 """What is remembered of a pen between runs: one small file for each, readable by its owner alone."""
 
 import json
-import os
-import tempfile
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -10,6 +8,8 @@ from pathlib import Path
 import platformdirs
 
 from penstream.drivers.link import LinkError
+from penstream.protocols.errors import PenstreamError
+from penstream.protocols.formats.output import replacing
 
 VERSION = 1
 
@@ -61,20 +61,9 @@ class Memories:
         """Returns once the file would survive a power cut."""
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-                draft = Path(scratch, "draft")
-                draft.touch(0o600)
-                draft.write_text(json.dumps({"version": VERSION, **asdict(memory)}, indent=1))
-                _sync(draft)
-                draft.replace(self.path(identity))
-            _sync(self.folder)
+            with replacing(self.path(identity)) as file:
+                file.write(json.dumps({"version": VERSION, **asdict(memory)}, indent=1).encode())
         except OSError as error:
-            raise LinkError(f"cannot save {self.path(identity)}: {error.strerror}") from error
-
-
-def _sync(path: Path) -> None:
-    fd = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(fd)
-    finally:
-        os.close(fd)
+            raise LinkError(f"cannot write {self.path(identity)}: {error.strerror}") from error
+        except PenstreamError as error:
+            raise LinkError(str(error)) from error

@@ -24,6 +24,7 @@ from penstream.protocols.pens.traffic import MAIN, Traffic
 FIRST_RETRY_S = 0.1
 LAST_RETRY_S = 4.0
 FAREWELL_S = 1.0
+READING_S = 0.001
 MAX_OPENING = 256
 
 Tap = Callable[[Traffic], object]
@@ -194,13 +195,18 @@ class Pen:
         # Each sample moves the deadline later. The timer stays where it is, and looks again when it fires.
         if (deadline_ms := self._feed.deadline_ms) < self._timer_ms:
             self._stop_timer()
-            self._timer = asyncio.get_running_loop().call_later((deadline_ms - now_ms()) / 1000, self._tick)
+            wait_s = (deadline_ms - now_ms()) / 1000
+            self._timer = asyncio.get_running_loop().call_later(wait_s, self._look_soon)
             self._timer_ms = deadline_ms
 
     def _stop_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
         self._timer, self._timer_ms = None, math.inf
+
+    def _look_soon(self) -> None:
+        """The silence may be our own stall, so first let the loop read what is waiting."""
+        self._timer = asyncio.get_running_loop().call_later(READING_S, self._tick)
 
     def _tick(self) -> None:
         self._stop_timer()

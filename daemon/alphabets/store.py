@@ -4,10 +4,8 @@ It holds the examples themselves, so that more can be added and any later releas
 the method learnt is kept beside them only to save time.
 """
 
-import fcntl
 import hashlib
 import json
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -18,10 +16,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from penstream.daemon.alphabets.drawings import Drawing, Example
-from penstream.daemon.alphabets.folder import alphabets_folder, path_of, taught_names
+from penstream.daemon.alphabets.folder import path_of, taught_names
 from penstream.daemon.alphabets.methods import Arrays, Matcher, Method
 from penstream.daemon.alphabets.paper_methods import ChainCode, Lbg
 from penstream.daemon.alphabets.shapes import Shapes
+from penstream.daemon.stores import changing
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.formats.arrays import opened_arrays
 from penstream.protocols.formats.output import replacing
@@ -91,7 +90,8 @@ def load_matcher(name: str) -> Learnt:
 def editing(name: str) -> Iterator[Alphabet]:
     """An empty one, if it is new. It is saved unless the block fails, and removed if it is left empty."""
     path = path_of(name)
-    with _locked():
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with changing(path):
         alphabet = load_alphabet(name) if path.exists() else Alphabet()
         yield alphabet
         if alphabet.examples:
@@ -101,8 +101,8 @@ def editing(name: str) -> Iterator[Alphabet]:
 
 
 def remove_alphabet(name: str) -> None:
-    with _locked():
-        _existing(name).unlink()
+    with changing(path := _existing(name)):
+        path.unlink(missing_ok=True)
 
 
 def _existing(name: str) -> Path:
@@ -110,18 +110,6 @@ def _existing(name: str) -> Path:
         known = ", ".join((*LANGUAGES, *taught_names()))
         raise PenstreamError(f"no model for the language {name!r}, and no such alphabet; there are {known}")
     return path_of(name)
-
-
-@contextmanager
-def _locked() -> Iterator[None]:
-    """Or of two commands that teach at once, one would lose its examples."""
-    alphabets_folder().mkdir(0o700, parents=True, exist_ok=True)
-    folder = os.open(alphabets_folder(), os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(folder)
 
 
 @lru_cache(maxsize=8)

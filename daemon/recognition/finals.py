@@ -73,14 +73,14 @@ class Finals:
         if not (last and last.patch and segment.patch) or last.first.tag != segment.first.tag:
             return None
         in_time = segment.first.first_ms - last.last_ms < REVISABLE_MS
-        near = last.patch.is_continued_by(segment.patch, either_way=last.reading.text[-1:].isdecimal())
+        near = last.patch.is_continued_by(segment.patch, either_way=last.text[-1:].isdecimal())
         if not (in_time and near and last.has_room_for(segment.strokes)) or last.first.language.hints.single:
             return None
         reading = last.read(reader, last.strokes + segment.strokes)
         is_one = (
             not reader.has_space_before(len(last.strokes)) if reading.matched is None else reading.matched
         )
-        return reading if is_one and reading.text != last.reading.text else None
+        return reading if is_one and reading.text != last.text else None
 
     def write_over(self, patch: Patch) -> bool:
         """If writing has begun again on a line already written, all earlier ink is past revising."""

@@ -54,7 +54,9 @@ class _Keys(dict[int, str]):
 class Lexicon(NamedTuple):
     search: Search
     keys: _Keys
-    entries: dict[str, list[str]]  # by their keys
+    # By their keys. A list for each would make the garbage collector hold up the pens.
+    entries: dict[str, str]
+    twins: dict[str, list[str]]  # further entries with the same key
 
     def key_of(self, text: str) -> str:
         return plain(text).translate(self.keys)
@@ -66,20 +68,23 @@ class Lexicon(NamedTuple):
             first, last = trie["children"][node : node + 2]
             node = first + int(trie["end"][first:last].argmax())
             key += self.search.letters[trie[node]["key"] - 1]
-        return min(self.entries[key], key=lambda entry: Levenshtein.distance(entry, free_reading))
+        alike = self.entries[key], *self.twins.get(key, ())
+        return min(alike, key=lambda entry: Levenshtein.distance(entry, free_reading))
 
 
 @lru_cache(maxsize=8)
 def build_lexicon(entries: tuple[str, ...], lang: str, written: Sequence[str]) -> Lexicon:
     """`written` is what the language writes for each of the model's symbols."""
-    if len(entries) > MAX_ENTRIES or max(map(len, entries), default=0) > MAX_ENTRY_LENGTH:
+    if len(entries) > MAX_ENTRIES or any(len(entry) > MAX_ENTRY_LENGTH for entry in entries):
         raise PenstreamError(
             f"a lexicon holds at most {MAX_ENTRIES:,} entries of {MAX_ENTRY_LENGTH} characters"
         )
     keys = _Keys(lang, "".join(written))
-    by_key = defaultdict(list)
+    by_key: dict[str, str] = {}
+    twins = defaultdict(list)
     for entry in entries:
-        by_key[plain(entry).translate(keys)].append(entry)
+        if by_key.setdefault(key := plain(entry).translate(keys), entry) != entry:
+            twins[key].append(entry)
     by_key.pop("", None)
     if not by_key:
         raise PenstreamError(f"no entry of the lexicon can be written in the language {lang!r}")
@@ -96,7 +101,7 @@ def build_lexicon(entries: tuple[str, ...], lang: str, written: Sequence[str]) -
     grammar = Grammar(
         kinds, numbers, follows, trie, nothing.words, nothing.spelling, -np.inf, START, 1.0, 0.0
     )
-    return Lexicon(Search(letters, np.array(classes), grammar, WIDTH, MARGIN), keys, dict(by_key))
+    return Lexicon(Search(letters, np.array(classes), grammar, WIDTH, MARGIN), keys, by_key, twins)
 
 
 @compiled

@@ -1,10 +1,7 @@
 """The model file: a zip of plain arrays, which runs no code when loaded."""
 
 import hashlib
-import io
 import json
-import zipfile
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +12,7 @@ from numpy.typing import NDArray
 
 from penstream.daemon.recognition import features
 from penstream.protocols.errors import PenstreamError
+from penstream.protocols.formats.arrays import opened_arrays
 
 FORMAT_VERSION = 1
 INPUT_UNIT = 32.0  # the first layer reads (feature - its zero) / INPUT_UNIT
@@ -77,12 +75,11 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def load_model(path: Path) -> Model:
-    try:
-        with np.lib.npyio.NpzFile(io.BytesIO(path.read_bytes()), allow_pickle=False) as file:
-            header = json.loads(str(file["header"]))
-            if header["format"] > FORMAT_VERSION or header["features"] > features.VERSION:
-                raise PenstreamError(f"the model {path} was made by a newer penstream; upgrade to use it")
-            arrays = {name: file[name].astype(np.float32) for name in file if name != "header"}
+    with opened_arrays(path, "model") as file:
+        header = json.loads(str(file["header"]))
+        if header["format"] > FORMAT_VERSION or header["features"] > features.VERSION:
+            raise PenstreamError(f"the model {path} was made by a newer penstream; upgrade to use it")
+        arrays = {name: file[name].astype(np.float32) for name in file if name != "header"}
         dilations = tuple(map(int, header["dilations"]))
         layers = tuple(
             Layer(*(arrays[f"{i}.{name}"] for name in Layer._fields)) for i in range(len(dilations))
@@ -91,18 +88,6 @@ def load_model(path: Path) -> Model:
             str(header["alphabet"]), dilations, layers, arrays["output.weight"], arrays["output.bias"]
         )
         _check(model)
-    except OSError as error:
-        raise PenstreamError(f"cannot read the model {path}: {error.strerror or error}") from error
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        EOFError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise PenstreamError(f"the model {path} is damaged, or is not a model: {error}") from error
     return model
 
 

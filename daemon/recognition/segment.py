@@ -35,7 +35,7 @@ class Segment:
     separator: Separator = ""
     after_pause: bool = False
     strokes: list[PenStroke] = field(default_factory=list)
-    reading: Reading = NOTHING
+    text: str = ""  # once it is final
     last_ms: float = -math.inf
     patch: Patch | None = None
 

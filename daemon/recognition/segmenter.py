@@ -37,7 +37,12 @@ def _is_nearer(segment: Segment, other: Segment, shape: Shape) -> bool:
 
 class Segmenter:
     def __init__(
-        self, language: Language, tag: Any = None, pause_ms: float = 1000, reader: Reader | None = None
+        self,
+        language: Language,
+        tag: Any = None,
+        pause_ms: float = 1000,
+        reader: Reader | None = None,
+        first_segment: int = 0,
     ) -> None:
         self._language, self._tag, self._pause_ms = language, tag, pause_ms
         self._reader = reader or Reader(language)
@@ -45,7 +50,7 @@ class Segmenter:
         self._open: Segment | None = None
         self._finals = Finals()
         self._outcomes: list[Outcome] = []
-        self._segments = 0
+        self._segments = first_segment
         self._page: str | None = None
         self._origin = np.zeros(2)
         self._last_ms = -math.inf
@@ -218,7 +223,8 @@ class Segmenter:
     def _scribble_out(self, zigzag: PenStroke) -> bool:
         assert self._open
         hit = False
-        for segment in [*(each for each, _ in self._finals.open_to(zigzag)), self._open]:
+        across = [each for each, patch in self._finals.open_to(zigzag) if patch.gap_to(zigzag.shape) <= 0]
+        for segment in [*across, self._open]:
             left = survivors(segment.strokes, zigzag) if segment.strokes else []
             if len(left) < len(segment.strokes):
                 hit = True
@@ -259,11 +265,12 @@ class Segmenter:
     def _finish(self, reading: Reading | None = None) -> None:
         segment = self._open
         if segment and segment.patch and not (segment.after_pause and self._give_to_finals(segment)):
-            segment.reading = reading or segment.read(self._reader, segment.strokes)
-            if segment.reading.text:
+            reading = reading or segment.read(self._reader, segment.strokes)
+            if reading.text:
+                segment.text = reading.text
                 if segment.after_pause and self._finals.write_over(segment.patch):
                     segment.separator = " "
-                self._outcomes.append(segment.outcome("final", segment.reading))
+                self._outcomes.append(segment.outcome("final", reading))
                 self._finals.add(segment)
                 self._open = None
         self._cancel()
@@ -284,10 +291,11 @@ class Segmenter:
         return reading is not None
 
     def _revise(self, segment: Segment, strokes: list[PenStroke], reading: Reading | None = None) -> None:
-        before, segment.reading = segment.reading, reading or segment.read(self._reader, strokes)
+        reading = reading or segment.read(self._reader, strokes)
         segment.hold(strokes)
-        if segment.reading.text != before.text:
-            self._outcomes.append(segment.outcome("revision", segment.reading))
+        if reading.text != segment.text:
+            segment.text = reading.text
+            self._outcomes.append(segment.outcome("revision", reading))
 
     def _cancel(self) -> None:
         if self._open:

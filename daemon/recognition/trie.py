@@ -17,14 +17,17 @@ NODE = np.dtype(
     ]
 )
 ROOT, NOWHERE = 0, -1
+PIECE_WORDS = 2000  # one call over all of a long list would hold the GIL, and so the pens
 
 
 def encode(words: Sequence[str], keys: str) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """All the words' keys in a row, counted from 1, and where each word starts."""
-    codes = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
+    pieces = ("".join(words[at : at + PIECE_WORDS]) for at in range(0, len(words) + 1, PIECE_WORDS))
     numbers = np.zeros(max(map(ord, keys), default=0) + 1, np.int32)
     numbers[[ord(key) for key in keys]] = np.arange(1, len(keys) + 1)
-    return numbers[codes], np.cumsum([0, *map(len, words)])
+    letters = [numbers[np.frombuffer(piece.encode("utf-32-le"), np.uint32)] for piece in pieces]
+    lengths = np.fromiter((len(word) for word in words), np.int64)
+    return np.concatenate(letters), np.append(0, lengths.cumsum())
 
 
 def build_trie(

@@ -9,18 +9,16 @@ import logging
 import os
 import subprocess
 import sys
-import tempfile
-import zipfile
 from collections import defaultdict
 from functools import cache
 from importlib import metadata
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
+from penstream.daemon.recognition.cache import fetch, keep
 from penstream.daemon.recognition.spelling import ZWNJ, in_language, plain
 from penstream.daemon.recognition.trie import Trie, build_trie, encode
 from penstream.protocols.errors import PenstreamError
@@ -51,21 +49,17 @@ def no_words(keys: str) -> Wordlist:
 @cache
 def load_wordlist(lang: str, keys: str) -> Wordlist:
     digest = hashlib.sha256(repr((_LAYOUT, metadata.version("wordfreq"), lang, keys)).encode()).hexdigest()
-    path = platformdirs.user_cache_path("penstream") / f"words-{digest[:16]}.npz"
-    try:
-        return _unpack(path.read_bytes())
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        _log.info("building the word list for %s; later starts are quicker", lang)
+    path = platformdirs.user_cache_path("penstream") / f"{digest[:16]}.words"
+    if data := fetch(path, digest):
+        return _unpack(data)
+    _log.info("building the word list for %s; later starts are quicker", lang)
     child = subprocess.run(
         [sys.executable, "-P", "-m", __name__, lang, keys], capture_output=True, check=False
     )
     if child.returncode:
         raise PenstreamError(f"cannot build the word list for {lang}: {child.stderr.decode()[-300:]}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            Path(folder, path.name).write_bytes(child.stdout)
-            Path(folder, path.name).replace(path)
+        keep(path, digest, child.stdout)
     except OSError as error:
         _log.warning("cannot keep the word list in %s, so every start builds it: %s", path.parent, error)
     return _unpack(child.stdout)

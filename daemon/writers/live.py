@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,8 @@ from penstream.daemon.writers.tracker import Finding, Tracker
 from penstream.protocols.ink import Stroke
 
 BATCH_STROKES = 6
-MAX_STROKE_READS = 10_000  # a pen that is never lifted is not writing
+MAX_STROKE_SAMPLES = 4096  # a pen that is never lifted is not writing
+MAX_WAITING_BATCHES = 64  # of one pen; only a flood outruns the thread so far
 CLOCK_TICK_S = 0.02  # changes within one tick give a folder the same time
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ class Writers:
 
     def weigh(
         self, tracker: Tracker, strokes: list[Stroke], paused: bool, tell: Callable[[Finding], None]
-    ) -> None:
+    ) -> Future[None] | None:
         def work(store: Store) -> None:
             try:
                 if finding := tracker.add(strokes, self._current(store), paused):
@@ -46,8 +48,7 @@ class Writers:
             except Exception:
                 log.exception("identifying a writer has failed")
 
-        if self.store:
-            self._thread.submit(work, self.store)
+        return self._thread.submit(work, self.store) if self.store else None
 
     async def settle(self) -> None:
         """Returns when all the ink so far has been weighed, and its findings told."""
@@ -77,21 +78,24 @@ class Watch:
 
     def __init__(self, writers: Writers, tell: Callable[[Finding], None]) -> None:
         self._writers, self._tell = writers, tell
+        self._batches: deque[Future[None]] = deque()
         self.clear()
 
     def clear(self) -> None:
         self._reads: list[Stroke] = []
+        self._room = MAX_STROKE_SAMPLES
         self._strokes: list[Stroke] = []
         self._tracker = Tracker()
 
     def draw(self, points: Stroke) -> None:
-        if self._writers.store and len(self._reads) < MAX_STROKE_READS:
-            self._reads.append(points.copy())
+        if self._writers.store and self._room:
+            self._reads.append(points[: self._room].copy())
+            self._room -= len(self._reads[-1])
 
     def lift(self) -> None:
         if self._reads:
             self._strokes.append(np.concatenate(self._reads))
-            self._reads = []
+            self._reads, self._room = [], MAX_STROKE_SAMPLES
             if len(self._strokes) >= BATCH_STROKES:
                 self._hand_over(paused=False)
 
@@ -105,4 +109,8 @@ class Watch:
             if tracker is self._tracker and self._writers.store:  # neither cleared nor switched off meanwhile
                 self._tell(finding)
 
-        self._writers.weigh(tracker, strokes, paused, tell)
+        while self._batches and self._batches[0].done():
+            self._batches.popleft()
+        has_room = len(self._batches) < MAX_WAITING_BATCHES
+        if has_room and (batch := self._writers.weigh(tracker, strokes, paused, tell)):
+            self._batches.append(batch)

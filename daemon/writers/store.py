@@ -1,19 +1,16 @@
 """The enrolled writers: one private file each, which holds features and never the writing itself."""
 
-import fcntl
 import json
-import os
 import re
-import shutil
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
 import platformdirs
 
+from penstream.daemon.stores import changing
 from penstream.daemon.writers.evidence import NOTHING, Evidence
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.formats.arrays import opened_arrays
@@ -48,7 +45,7 @@ class Store:
         path = self.path(name)
         _extended(_read(path), samples)  # so that a refusal does not even make the folder
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
-        with self._changing(path):
+        with changing(path):
             profile = _extended(_read(path), samples)
             arrays = {
                 f"{key}.{part}": array
@@ -64,7 +61,7 @@ class Store:
     def remove(self, name: str) -> None:
         path = self.path(name)
         try:
-            with self._changing(path):
+            with changing(path):
                 path.unlink()
         except FileNotFoundError:
             raise PenstreamError(f"no writer named {name!r} is enrolled in {self.folder}") from None
@@ -77,20 +74,6 @@ class Store:
         if len(stem.encode()) > MAX_NAME_BYTES:
             raise PenstreamError(f"a writer's name can take at most {MAX_NAME_BYTES} bytes")
         return self.folder / (stem + SUFFIX)
-
-    @contextmanager
-    def _changing(self, path: Path) -> Iterator[None]:
-        """One change at a time. Drafts of this profile that a crash left behind go first."""
-        folder = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            for scratch in self.folder.glob(".penstream-*"):
-                if (scratch / path.name).exists():
-                    shutil.rmtree(scratch)
-            yield
-            os.fsync(folder)
-        finally:
-            os.close(folder)
 
 
 def under(key: str, profiles: Mapping[str, Profile]) -> dict[str, Evidence]:

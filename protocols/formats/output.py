@@ -30,5 +30,16 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
+        _sync_folder(target.parent)
     except OSError as error:
         raise PenstreamError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _sync_folder(path: Path) -> None:
+    """Or a power cut could bring the old file back."""
+    if os.access(path, os.R_OK):  # a drop box cannot be opened
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -113,6 +113,24 @@ def test_a_lease_applies_from_the_next_segment(client, name):
     assert [begun_after[key] for key in ("context", "lang", "matched")] == ["two", "fa", True]
 
 
+def test_no_request_overtakes_a_large_one_of_the_same_client(daemon, name):
+    requests = [
+        {"op": "lease", "pen": name, "private": True, "lexicon": [WORD] * 100_000},
+        {"op": "feed", "pen": name, "points": [[0, 0, 0, 1]], "lift": True},
+    ]
+    with zmq.Context.instance().socket(zmq.DEALER) as socket:
+        socket.rcvtimeo = 60_000
+        socket.connect(f"ipc://{daemon.socket_dir}/control.sock")
+        for request in requests:
+            socket.send(msgpack.packb(request))
+        while len(frames := socket.recv_multipart()) == 1:
+            pass
+        assert msgpack.unpackb(frames[1]).items() >= {"kind": "ink", "private": True}.items()
+        socket.send(msgpack.packb({"op": "release", "id": "last"}))
+        while msgpack.unpackb(socket.recv_multipart()[-1]).get("id") != "last":
+            pass
+
+
 def test_the_newest_lease_wins_until_it_lapses(daemon, client, name):
     client.lease(context="older")
     with daemon.subscribe() as other:
@@ -137,6 +155,11 @@ BAD_REQUESTS = {
     "one frame": [b"\xc1"],
     "a msgpack map": [msgpack.packb([1])],
     "is one frame": [msgpack.packb({"op": "clear"})] * 2,
+    "holds a msgpack map": [msgpack.packb({"op": "clear"}) + b"\0"],
+    "frame that holds": [msgpack.packb({"op": "lease", "lexicon": [WORD] * 9000})[:-1]],
+    "lexicon: Input should be a valid tuple": [msgpack.packb({"op": "lease", "lexicon": WORD})],
+    "lexicon #9001": [msgpack.packb({"op": "lease", "private": True, "lexicon": [*[WORD] * 9000, b"a"]})],
+    "at most 200000": [msgpack.packb({"op": "lease", "boost": ["a"] * 200_001})],
     "op: must be one of": [msgpack.packb({"op": "explode"})],
     "id: must be": [msgpack.packb({"op": "clear", "id": [1]})],
     "pne: unknown key": [msgpack.packb({"op": "clear", "pne": "a"})],

@@ -12,6 +12,7 @@ Stroke = NDArray[np.float64]
 T_MS, X_MM, Y_MM, PRESSURE = range(4)
 XY = slice(X_MM, Y_MM + 1)
 
+MM_PER_INCH = 25.4
 NOMINAL_HZ = 100.0
 NOMINAL_LIFT_MS = 150.0
 NOMINAL_STROKE_MM = 8.0

@@ -18,7 +18,7 @@ _SIGNATURES = {
     "evlog": rb"^(# EVEMU|# libinput record|ndevices:|Input driver version|Event: time |E: \d+\.|I: \w{4} )",
     "unipen": rb"^\.(VERSION|COMMENT|INCLUDE|COORD|DATA_SOURCE|SEGMENT|PEN_DOWN)\b",
 }
-SUFFIXES = {
+_SUFFIXES = {
     "recording": ".penrec",
     "xournal": ".xopp .xoj",
     "inkml": ".inkml .xml",
@@ -30,6 +30,11 @@ SUFFIXES = {
 }
 _LOOKS = {"jsonl": rb"\A\s*[\[{]", "svc": rb"\A\s*\d+\s*\n\s*-?\d"}
 _WRITTEN = {".jsonl": "jsonl", ".inkml": "inkml", ".xml": "inkml", ".csv": "table", ".tsv": "table"}
+
+
+def is_ink(path: Path) -> bool:
+    """By its name alone."""
+    return plain_suffix(path) in " ".join(_SUFFIXES.values()).split()
 
 
 def read_ink(path: Path | str) -> Iterator[Ink]:
@@ -58,7 +63,7 @@ def format_of(source: Source) -> str:
     def by_head(patterns: dict[str, bytes]) -> str | None:
         return next((name for name, each in patterns.items() if re.search(each, source.head, re.M)), None)
 
-    named = next((name for name, each in SUFFIXES.items() if source.suffix in each.split()), None)
+    named = next((name for name, each in _SUFFIXES.items() if source.suffix in each.split()), None)
     # A label in a table or in JSON may look like anything.
     if named in ("jsonl", "table") and by_head(_SIGNATURES) != "recording":
         return named

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from penstream.protocols.formats.source import number
-from penstream.protocols.formats.traces import MM_PER_INCH, Column, check_stroke, split
-from penstream.protocols.ink import Trace
+from penstream.protocols.formats.traces import Column, check_stroke, split
+from penstream.protocols.ink import MM_PER_INCH, Trace
 
 _MM = {"m": 1e3, "cm": 10, "mm": 1, "himetric": 0.01, "in": MM_PER_INCH, "pt": MM_PER_INCH / 72}
 _MM |= {"pc": MM_PER_INCH / 6}

@@ -75,11 +75,10 @@ def _ink(sample: dict[str, Any], name: str) -> Ink:
     if isinstance(strokes, dict) or (strokes and _is_point(strokes[0])):
         strokes = [strokes]
     per_mm, hz = (abs(float(sample.pop(key, None) or 0)) for key in ("per_mm", "hz"))
-    text, writer = (
-        None if (each := sample.pop(key, None)) is None else str(each) for key in ("text", "writer")
-    )
+    labels = (sample.pop(key, None) for key in ("id", "text", "writer"))
+    own_name, text, writer = (None if each is None else str(each) for each in labels)
     traces = (_trace(stroke, number) for number, stroke in enumerate(strokes, 1) if _is_writing(stroke))
-    return Ink(sample.pop("id", name), strokes_of(traces, per_mm, hz), text, writer, sample)
+    return Ink(own_name or name, strokes_of(traces, per_mm, hz), text, writer, sample)
 
 
 def _is_point(value: Any) -> bool:

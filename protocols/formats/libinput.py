@@ -10,6 +10,7 @@ from penstream.protocols.formats.source import Source
 from penstream.protocols.pens import evdev
 from penstream.protocols.pens.evdev import Axis, Description
 
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 MAX_DEPTH = 20
 MAX_LIST_LENGTH = 10_000
 BTN_TOOL_FINGER, ABS_MT_POSITION_X = 0x145, 0x35
@@ -57,13 +58,22 @@ def _describe_pen(facts: dict[tuple[Any, ...], list[str]]) -> Description | None
     return Description(name, ids, axis(evdev.ABS_X), axis(evdev.ABS_Y), axis(evdev.ABS_PRESSURE), keys)
 
 
+class _Uncut:
+    """The text without a last line that Ctrl-C or a full disk has cut."""
+
+    def __init__(self, source: Source) -> None:
+        self._lines = (line for line in source.lines(errors="replace") if line.endswith("\n") or "]" in line)
+
+    def read(self, _: int = 0) -> str:
+        return next(self._lines, "")
+
+
 def _leaves(source: Source) -> Iterator[_Leaf]:
     """Each list of scalars, and each scalar of a mapping as a list of one."""
     path: list[Any] = []  # in a mapping the key, or None before it; in a list the index
     scalars: list[str] = []
     try:
-        for event in yaml.parse(source, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-            source.line_number = event.start_mark.line + 1 if event.start_mark else 0
+        for event in yaml.parse(_Uncut(source), LOADER):
             if len(path) > MAX_DEPTH or len(scalars) > MAX_LIST_LENGTH or isinstance(event, yaml.AliasEvent):
                 raise ValueError("`libinput record` writes no aliases, deep nests or long lists of numbers")
             if isinstance(event, yaml.CollectionStartEvent):

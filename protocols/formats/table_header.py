@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from penstream.protocols.formats.source import Source
-from penstream.protocols.formats.traces import MM_PER_INCH
+from penstream.protocols.ink import MM_PER_INCH
 
 MAX_TITLE_LINES = 100
 MAX_HEADER_LENGTH = 100_000

@@ -12,7 +12,6 @@ MAX_STROKE_POINTS = 100_000
 MAX_SAMPLE_POINTS = 250_000  # so many fit in a line of our .jsonl
 MAX_SAMPLE_STROKES = 20_000
 MAX_MM = 1e9
-MM_PER_INCH = 25.4
 
 Column = NDArray[np.float64]
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from penstream.protocols.formats.source import Source, number, numbers
-from penstream.protocols.formats.traces import MM_PER_INCH, check_stroke, part, strokes_of
-from penstream.protocols.ink import Ink, Trace
+from penstream.protocols.formats.traces import check_stroke, part, strokes_of
+from penstream.protocols.ink import MM_PER_INCH, Ink, Trace
 
 MAX_SET_POINTS = 5_000_000
 MAX_SET_ITEMS = 500_000

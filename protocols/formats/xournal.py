@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from penstream.protocols.formats.source import Source, numbers
-from penstream.protocols.formats.traces import MAX_STROKE_POINTS, MM_PER_INCH, check_stroke, strokes_of
-from penstream.protocols.ink import Ink, Trace
+from penstream.protocols.formats.traces import MAX_STROKE_POINTS, check_stroke, strokes_of
+from penstream.protocols.ink import MM_PER_INCH, Ink, Trace
 
 POINTS_PER_MM = 72 / MM_PER_INCH
 

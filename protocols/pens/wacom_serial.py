@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from penstream.protocols.ink import MM_PER_INCH
 from penstream.protocols.pens import events as ev
 from penstream.protocols.pens.codec import Codec, GiveUp, Script, Wait
 from penstream.protocols.pens.config import PenConfig
-
-MM_PER_INCH = 25.4
 
 
 class _WacomCodec(Codec):

@@ -108,4 +108,4 @@ def test_an_unprivileged_user_runs_a_read_only_install():
                     assert client.request("recognize", strokes=strokes)["text"] == "مرحبا"
             finally:
                 daemon.terminate()
-        assert list((var / "NUMBA_CACHE_DIR").rglob("*.nbi"))
+        assert list((var / "NUMBA_CACHE_DIR").rglob("*.code"))

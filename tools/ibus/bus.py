@@ -14,8 +14,8 @@ from penstream.tools.client import Address, AsyncClient
 from penstream.tools.ibus import objects
 from penstream.tools.ibus.engine import Engine
 
-IBUS = "org.freedesktop.IBus"
-ENGINE_PATH = "/org/freedesktop/IBus/Engine/"
+IBUS, IBUS_PATH = "org.freedesktop.IBus", "/org/freedesktop/IBus"
+ENGINE_PATH = f"{IBUS_PATH}/Engine/"
 FEATURES = {"FocusId": Variant("b", True), "ActiveSurroundingText": Variant("b", True)}
 log = logging.getLogger(__name__)
 
@@ -100,9 +100,7 @@ async def serve(address: Address, lang: str | None, select: bool) -> None:
 
 
 async def _call(bus: MessageBus, method: str, signature: str, argument: object) -> None:
-    reply = await bus.call(
-        Message(IBUS, "/org/freedesktop/IBus", IBUS, method, signature=signature, body=[argument])
-    )
+    reply = await bus.call(Message(IBUS, IBUS_PATH, IBUS, method, signature=signature, body=[argument]))
     if reply.message_type is MessageType.ERROR:
         raise PenstreamError(f"IBus refused {method}: {reply.body[0]}")
 

@@ -12,6 +12,7 @@ from penstream.tools.ibus.field import Edit, Field
 from penstream.tools.ibus.objects import PropertyType, panel_property
 
 LANGUAGE_NAMES = {"ar": "العربية", "fa": "فارسی", "en": "English"}
+WRITING_KEY = "WritingMode"  # no alphabet can have this name
 MAX_CANDIDATES = 5
 MAX_FIELDS_REMEMBERED = 256
 PLACEHOLDER_CLIENT = "fake"  # what IBus focuses when nothing has the focus
@@ -31,6 +32,7 @@ class Engine:
         self._emit = emit
         self._lang = lang  # None until the user chooses one
         self._configured_lang = ""
+        self._names = LANGUAGE_NAMES  # and the taught alphabets, once the daemon has listed them
         self._field: Field | None = None
         self._path = ""
         # IBus tells us a content type or a field's text only when it differs from the last, so we remember.
@@ -49,6 +51,7 @@ class Engine:
             self._path = path
             self._enter(self._last_characters.pop(path, ""))
             self._emit("RequireSurroundingText", "")
+            self._send(self._learn_languages())
         self._show_panel()
 
     def focus_out(self) -> None:
@@ -94,11 +97,11 @@ class Engine:
             self._edit(field.revise(message, choice))
 
     def activate(self, key: str, is_on: bool) -> None:
-        if key in LANGUAGE_NAMES and is_on:
+        if key in self._names and is_on:
             self._lang = key
             self._show_panel()
             self._lease_soon()
-        elif key == "writing":
+        elif key == WRITING_KEY:
             self._send(self._client.request("writing", on=is_on))
 
     # The daemon's side.
@@ -106,7 +109,7 @@ class Engine:
     def take(self, event: Event) -> None:
         field = self._field
         if event["kind"] == "online":
-            self._send(self._learn_language())
+            self._send(self._learn_languages())
         elif event["kind"] == "status":
             if event["writing"] is not None and self._writing.get(event["pen"]) != event["writing"]:
                 self._writing[event["pen"]] = event["writing"]
@@ -128,9 +131,14 @@ class Engine:
             self._show_preedit("")
             self._offer(None)
 
-    async def _learn_language(self) -> None:
-        self._configured_lang = (await self._client.request("status"))["lang"]
-        self._show_panel()
+    async def _learn_languages(self) -> None:
+        languages = (await self._client.request("describe"))["languages"]
+        names = {each: LANGUAGE_NAMES.get(each, each) for each in languages}
+        configured = (await self._client.request("status"))["lang"]
+        if (names, configured) != (self._names, self._configured_lang):
+            self._names, self._configured_lang = names, configured
+            self._show_panel()
+            self._lease_soon()
 
     def _enter(self, before: str) -> None:
         self._field = Field(*self._content_type, before)
@@ -144,6 +152,9 @@ class Engine:
 
     async def _update_lease(self) -> None:
         settings = self._field.settings(self._lang) if self._field else None
+        lang = self._lang or self._configured_lang
+        if settings and "charset" in settings and lang in self._names.keys() - LANGUAGE_NAMES:
+            settings["lang"] = "en"  # a taught alphabet may have no digits
         if settings == self._leased:
             return
         self._leased = settings
@@ -186,12 +197,12 @@ class Engine:
         lang = self._lang or self._configured_lang
         choices = (
             panel_property(key, PropertyType.RADIO, name, is_on=key == lang)
-            for key, name in LANGUAGE_NAMES.items()
+            for key, name in self._names.items()
         )
-        label = LANGUAGE_NAMES.get(lang, "Language")
+        label = self._names.get(lang, lang or "Language")
         language = panel_property("InputMode", PropertyType.MENU, label, symbol=lang, members=choices)
         is_on, is_visible = any(self._writing.values()), bool(self._writing)
         writing = panel_property(
-            "writing", PropertyType.TOGGLE, "Writing mode", is_on=is_on, is_visible=is_visible
+            WRITING_KEY, PropertyType.TOGGLE, "Writing mode", is_on=is_on, is_visible=is_visible
         )
         self._emit("RegisterProperties", "v", objects.properties([language, writing]))

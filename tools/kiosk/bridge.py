@@ -3,15 +3,16 @@
 import asyncio
 import json
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field
 
-from penstream.daemon.recognition.lexicon import read_lexicon
 from penstream.daemon.validation import validate
 from penstream.protocols.errors import PenstreamError
+from penstream.protocols.formats.words import read_words
 from penstream.protocols.reading import LANGUAGES
 from penstream.tools.client import Address, AsyncClient, Event, Settings, Unreachable
 
@@ -81,7 +82,7 @@ class Bridge:
             path = self._lexicons / f"{focus.lexicon}.txt"
             if not path.is_file():
                 raise PenstreamError(f"there is no lexicon named {focus.lexicon}")
-            hints["lexicon"] = await asyncio.to_thread(read_lexicon, path)
+            hints["lexicon"] = await asyncio.to_thread(_lexicon, path, path.stat().st_ctime_ns)
         await self._client.lease(**field, **hints)
         await self._send({"kind": "focused", "context": focus.context})
 
@@ -108,6 +109,11 @@ class Bridge:
     async def _send(self, message: dict[str, Any]) -> None:
         with suppress(ConnectionError):
             await self._page.send_json(message)
+
+
+@lru_cache(maxsize=8)
+def _lexicon(path: Path, _changed_ns: int) -> tuple[str, ...]:
+    return read_words(path)
 
 
 def without_lexicon(event: Event) -> dict[str, Any]:

@@ -8,12 +8,11 @@ from pathlib import Path
 from penstream.daemon.alphabets.drawings import Example, drawing_of, symbol_text
 from penstream.daemon.alphabets.pictures import picture_of_image
 from penstream.protocols.errors import PenstreamError
-from penstream.protocols.formats import SUFFIXES, read_ink
+from penstream.protocols.formats import is_ink, read_ink
 from penstream.protocols.formats.image import is_image, read_image
-from penstream.protocols.formats.source import opened, plain_suffix
+from penstream.protocols.formats.source import opened
 
 INDEX = "index.csv"
-_INK_SUFFIXES = " ".join(SUFFIXES.values()).split()
 _COPY_NUMBER = re.compile(r"(?<=.)([-_ ]\d+| ?\(\d+\))$")
 
 
@@ -29,7 +28,7 @@ def read_examples(path: Path, symbol: str | None, on_skip: Callable[[Path], obje
             parts = file.relative_to(path).parts
             if any(part.startswith(".") for part in parts):
                 continue
-            if is_image(file) or plain_suffix(file) in _INK_SUFFIXES:
+            if is_image(file) or is_ink(file):
                 yield from _from_file(file, symbol, file.parent.name if len(parts) > 1 else None)
             else:
                 on_skip(file)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from penstream.protocols.errors import PenstreamError
-from penstream.protocols.formats import SUFFIXES
+from penstream.protocols.formats import is_ink
 from penstream.protocols.formats.output import replacing
-from penstream.protocols.formats.source import opened, plain_suffix
+from penstream.protocols.formats.source import opened
 from penstream.tools.rig import Daemon
 from penstream.tools.testing.replays import replay
 
@@ -24,8 +24,7 @@ class Result(NamedTuple):
 
 def find_recordings(folder: Path) -> list[Path]:
     """Every ink file in it or below it, in order."""
-    suffixes = " ".join(SUFFIXES.values()).split()
-    paths = (path for path in folder.rglob("*") if plain_suffix(path) in suffixes and not path.is_dir())
+    paths = (path for path in folder.rglob("*") if is_ink(path) and not path.is_dir())
     return sorted(
         path for path in paths if not any(p.startswith(".") for p in path.relative_to(folder).parts)
     )

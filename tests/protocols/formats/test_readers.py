@@ -87,6 +87,7 @@ SAME_INK = {
     + "".join("E: {}.{:06} {:04x} {:04x} {:04}\n".format(*event) for event in EVENTS)
     + "E: 0.09",
     "flow.yml": yaml.dump({"version": 1, "devices": [PAD, TABLET]}, default_flow_style=None),
+    "cut.yml": yaml.dump({"devices": [TABLET]}, default_flow_style=None) + "    - [0, 90",
     "block.log": yaml.dump({"ndevices": 1, "devices": [TABLET]}),
 }
 
@@ -160,6 +161,12 @@ def test_a_refusal_names_the_file_the_place_and_the_cause(tmp_path, name):
     content, cause = REFUSED[name]
     with pytest.raises(PenstreamError, match=f"{name}.*{cause}"):
         list(read_ink(save(tmp_path, name, content)))
+
+
+def test_labels_are_text_and_every_sample_has_a_name(tmp_path):
+    lines = (json.dumps({"id": name, "text": 7, "strokes": POINTS}) for name in (0, None))
+    inks = read_ink(save(tmp_path, "a.jsonl", "\n".join(lines)))
+    assert [(ink.id, ink.text) for ink in inks] == [("0", "7"), ("a.jsonl:2", "7")]
 
 
 def test_time_that_runs_backwards_is_mended(tmp_path):

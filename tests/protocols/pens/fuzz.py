@@ -6,13 +6,15 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["penstream"]):
-    from test_every_codec import EMULATORS, check_any_input, loops, reports_of, start_up
+    from test_every_codec import EMULATORS, check_any_input, loops, reports_of
+
+    from penstream.tools.emulators.loopback import Loopback
 
 name, corpus = sys.argv.pop(1), Path(sys.argv[1])
 corpus.mkdir(exist_ok=True)
 for variant, make in EMULATORS.items():
     if (emulator := make()).codec == name:
-        messages = [traffic.data for traffic in start_up(emulator)]
+        messages = [traffic.data for traffic in Loopback(emulator).opening]
         reports = reports_of(emulator, [stroke[:4] for stroke in loops(0, 2)])
         (corpus / f"{variant}-start").write_bytes(b"\0\0" + b"".join(messages))
         (corpus / f"{variant}-ink").write_bytes(b"\0\x7f" + b"".join(reports))

@@ -15,13 +15,13 @@ from penstream.protocols.pens import events as ev
 from penstream.protocols.pens.codecs import CODECS
 from penstream.protocols.pens.config import PenConfig
 from penstream.protocols.pens.decoder import Decoder
-from penstream.protocols.pens.evdev import Description
 from penstream.protocols.pens.start_up import without_ink
 from penstream.protocols.pens.traffic import MAIN, SIDE, Traffic
 from penstream.tools.emulators.anoto import AnotoEmulator
 from penstream.tools.emulators.boogie import BoogieEmulator
 from penstream.tools.emulators.evdev import EvdevEmulator
 from penstream.tools.emulators.line import LineEmulator
+from penstream.tools.emulators.loopback import Loopback
 from penstream.tools.emulators.neo import NeoEmulator
 from penstream.tools.emulators.smartpad import SmartpadEmulator
 from penstream.tools.emulators.wacom_serial import Isdv4Emulator, Wacom4Emulator
@@ -58,25 +58,6 @@ def still_clock():
 
 def config_of(name):
     return PenConfig(name, "serial", "pen", "pen", writing=True)
-
-
-def start_up(emulator):
-    """The traffic of a connection, up to the point where the pen is ready."""
-    feed, traffic, now_ms = Feed(config_of(emulator.codec), Ring(), list, str), [], 1.8e12
-    due = [("open", b"", MAIN), *(("in", data, MAIN) for data in emulator.connect())]
-    while due or feed.status.state != "connected":
-        now_ms = now_ms if due else feed.deadline_ms
-        kind, data, channel = due.pop(0) if due else ("tick", b"", MAIN)
-        traffic.append(Traffic(kind, now_ms, data, channel))
-        for command in feed.handle(traffic[-1]):
-            assert not isinstance(command, ev.Fault), command
-            if isinstance(command, ev.Baud):
-                emulator.host_baud = command.rate
-            elif isinstance(command, ev.Send) and emulator.codec == "evdev":
-                due.append(("in", Description().pack(), SIDE))
-            elif isinstance(command, ev.Send):
-                due += [("in", reply, MAIN) for reply in emulator.hear(command.data)]
-    return traffic
 
 
 def loops(seed, count=3):
@@ -125,7 +106,7 @@ def events_of(name, opening, pieces):
     return events
 
 
-OPENINGS = {name: start_up(EMULATORS[name]()) for name in CODECS}
+OPENINGS = {name: Loopback(EMULATORS[name]()).opening for name in CODECS}
 
 
 def check_any_input(name, data, cut, depth):
@@ -155,7 +136,7 @@ def reports_of(emulator, strokes):
 @every_emulator
 def test_ink_arrives_as_it_was_written(variant):
     emulator, written = EMULATORS[variant](), loops(0)
-    decoded = strokes_from(emulator, start_up(emulator), reports_of(emulator, written))
+    decoded = strokes_from(emulator, Loopback(emulator).opening, reports_of(emulator, written))
     assert [len(stroke) for stroke in decoded] == [len(stroke) for stroke in written]
     decoded, written = np.concatenate(decoded), np.concatenate(written)
     assert_same_shape(decoded, written)
@@ -168,14 +149,14 @@ def test_ink_arrives_as_it_was_written(variant):
 @every_emulator
 def test_fault_19_times_increase_though_all_arrives_at_once(variant):
     emulator = EMULATORS[variant]()
-    decoded = strokes_from(emulator, start_up(emulator), reports_of(emulator, loops(1)))
+    decoded = strokes_from(emulator, Loopback(emulator).opening, reports_of(emulator, loops(1)))
     assert (np.diff(np.concatenate(decoded)[:, 0]) >= 4.99).all()
 
 
 @every_emulator
 def test_fault_5_every_split_gives_the_same_events(variant):
     emulator = EMULATORS[variant]()
-    whole = start_up(emulator)
+    whole = Loopback(emulator).opening
     if emulator.ink_channel == SIDE:
         # Its live messages are whole notifications. The stream is that of its replies.
         opening, data = whole[:1], b"".join(traffic.data for traffic in whole)
@@ -192,7 +173,7 @@ def test_fault_5_every_split_gives_the_same_events(variant):
 @given(st.integers(0, 2**32), st.integers(0, 30), st.binary(max_size=300))
 def test_back_in_step_by_the_next_stroke(variant, seed, missing, garbage):
     emulator, written = EMULATORS[variant](), loops(seed)
-    opening = start_up(emulator)
+    opening = Loopback(emulator).opening
     damaged, rest = reports_of(emulator, written[:1]), reports_of(emulator, written[1:])
     at = random.Random(seed).randrange(len(damaged) // 2)
     damaged[at] = damaged[at][: seed % 7] + garbage + damaged[at][seed % 7 + missing :]
@@ -204,7 +185,7 @@ def test_back_in_step_by_the_next_stroke(variant, seed, missing, garbage):
 @given(st.data())
 def test_no_input_raises_or_depends_on_its_split(name, data):
     emulator = EMULATORS[name]()
-    messages = [traffic.data for traffic in start_up(emulator)] + reports_of(emulator, loops(3, 1))
+    messages = [traffic.data for traffic in Loopback(emulator).opening] + reports_of(emulator, loops(3, 1))
     pieces = st.sampled_from(messages) | st.sampled_from(messages).map(lambda piece: piece[1:]) | st.binary()
     stream = b"".join(data.draw(st.lists(pieces, max_size=20)))
     check_any_input(name, stream, data.draw(st.integers(0, len(stream))), data.draw(st.integers(0, 12)))
@@ -224,7 +205,7 @@ def test_fault_15_a_flood_fills_no_buffer(name):
 @every_emulator
 def test_a_start_up_shown_later_holds_none_of_the_ink_that_came_with_it(variant):
     emulator = EMULATORS[variant]()
-    config, opening = config_of(emulator.codec), start_up(emulator)
+    config, opening = config_of(emulator.codec), Loopback(emulator).opening
     secret = b"".join(reports_of(emulator, loops(2)))
     if (opening[-1].kind, opening[-1].channel, emulator.ink_channel) == ("in", MAIN, MAIN):
         opening[-1] = opening[-1]._replace(data=secret + opening[-1].data + secret)

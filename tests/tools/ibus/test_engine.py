@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from penstream.protocols.ink import XY
+from penstream.protocols.formats import write_ink
+from penstream.protocols.ink import XY, Ink
 from penstream.tools.drawing import draw_text
 from penstream.tools.emulators.evdev import EvdevEmulator, FifoPen
 from penstream.tools.emulators.neo import NeoEmulator
@@ -15,6 +16,7 @@ from penstream.tools.emulators.pty import PtyPen
 from penstream.tools.rig import Daemon, wait_until
 
 WORD, OTHER = "مرحبا", "السلام"
+SIGNS = {"east": "س", "west": "ك"}
 PASSWORD, DIGITS, EMAIL = 8, 2, 6
 
 
@@ -137,10 +139,29 @@ def test_the_field_and_the_panel_steer_recognition(desktop, writer):
     writer.focus(desktop.new_field(purpose=DIGITS), charset="0123456789")
     field = desktop.new_field()
     writer.focus(field, charset=None, lang="ar")
-    assert set(wait_until(lambda: field.properties)) == {"InputMode", "writing"}
+    assert set(wait_until(lambda: field.properties)) == {"InputMode", "WritingMode"}
     field.call("PropertyActivate", "su", "fa", 1)
     writer.wait_for_lease(lang="fa")
     assert "@" in writer.focus(desktop.new_field(purpose=EMAIL), lang="en")["charset"]
+
+
+def test_a_taught_alphabet_is_offered_and_typed_but_not_for_digits(desktop, setup, cli, tmp_path, request):
+    write_ink(tmp_path / "signs.jsonl", [Ink(name, draw_text(shape), name) for name, shape in SIGNS.items()])
+    assert cli("teach", "add", "ways", tmp_path / "signs.jsonl").returncode == 0
+    request.addfinalizer(lambda: cli("teach", "remove", "ways"))
+    pen, daemon = setup
+    with desktop.engine(daemon, "--lang", "ways"), daemon.subscribe(ink=True) as watcher:
+        writer, field, digits = Writer(pen, watcher), desktop.new_field(), desktop.new_field(purpose=DIGITS)
+        writer.focus(field, lang="ways")
+        writer.write(draw_text(SIGNS["west"]))
+        wait_until(lambda: field.text == "west")
+        wait_until(lambda: "ways" in [each.value[2] for each in field.properties["InputMode"][10].value[2]])
+        writer.focus(digits, lang="en", charset="0123456789")
+        digits.call("PropertyActivate", "su", "fa", 1)
+        writer.wait_for_lease(lang="fa", charset="0123456789")
+        digits.call("PropertyActivate", "su", "ways", 1)
+        writer.focus(field, lang="ways")
+        field.call("FocusOut")
 
 
 def test_a_password_reaches_only_its_field_even_if_the_engine_is_killed(desktop, setup, engine, writer):
@@ -164,7 +185,7 @@ def test_a_password_reaches_only_its_field_even_if_the_engine_is_killed(desktop,
 
 def test_the_panel_shows_and_switches_the_writing_mode(desktop, tmp_path):
     def is_shown_on():
-        *_, is_visible, state, _, _ = field.properties.get("writing", [None] * 4)
+        *_, is_visible, state, _, _ = field.properties.get("WritingMode", [None] * 4)
         return bool(state) if is_visible else None
 
     with (
@@ -175,7 +196,7 @@ def test_the_panel_shows_and_switches_the_writing_mode(desktop, tmp_path):
         field = desktop.new_field()
         field.focus()
         wait_until(lambda: is_shown_on() is False)
-        field.call("PropertyActivate", "su", "writing", 1)
+        field.call("PropertyActivate", "su", "WritingMode", 1)
         wait_until(is_shown_on)
         field.call("FocusOut")
 

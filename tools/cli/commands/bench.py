@@ -8,7 +8,10 @@ import click
 
 from penstream.tools.cli.reading import FILE
 
-MEASURES = ("network", "live", "pen", "pens", "corpus")
+MEASURES = (
+    *("network", "live", "pen", "pens", "corpus"),
+    *("codecs", "files", "requests", "stalls", "kiosk", "ibus", "learning", "commands"),
+)
 
 
 @click.command()

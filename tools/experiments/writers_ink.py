@@ -20,7 +20,7 @@ from penstream.tools.experiments._writers import (
     verdicts,
     with_strangers,
 )
-from penstream.tools.training.disturb import _at_rate, _hooked, _jittered, _spiked
+from penstream.tools.training.disturb import at_rate, hooked, jittered, spiked
 
 ENROLLED_WORDS, PROBE_WORDS, PROBES = 30, 8, 10
 WORD_SETS = {
@@ -35,12 +35,12 @@ _RNG = np.random.default_rng(0)
 PENS: dict[str, Callable[[Stroke], Stroke]] = {
     "the same pen": lambda stroke: stroke,
     "other units and origin": lambda stroke: stroke * [1, 37.3, 37.3, 1] + [0, 500, -200, 0],
-    "a third of the sample rate": lambda stroke: _at_rate(stroke, 33),
-    "five times the sample rate": lambda stroke: _at_rate(stroke, 500),
+    "a third of the sample rate": lambda stroke: at_rate(stroke, 33),
+    "five times the sample rate": lambda stroke: at_rate(stroke, 500),
     "a resolution of 96 dpi": lambda stroke: _on_grid(stroke, 25.4 / 96),
-    "jitter of 0.1 mm": lambda stroke: _jittered(stroke, _RNG),
-    "hooks": lambda stroke: _hooked(stroke, _RNG),
-    "spikes": lambda stroke: _spiked(stroke, _RNG),
+    "jitter of 0.1 mm": lambda stroke: jittered(stroke, _RNG),
+    "hooks": lambda stroke: hooked(stroke, _RNG),
+    "spikes": lambda stroke: spiked(stroke, _RNG),
     "the page turned by 5°": lambda stroke: rotated([stroke], 5)[0],
 }
 

@@ -21,7 +21,7 @@ def _sized(strokes: Sequence[Stroke], height_mm: float = USUAL_HEIGHT_MM) -> lis
     return sized
 
 
-def _at_rate(stroke: Stroke, hz: float) -> Stroke:
+def at_rate(stroke: Stroke, hz: float) -> Stroke:
     times = np.append(np.arange(stroke[0, T_MS], stroke[-1, T_MS], 1000 / hz)[:20_000], stroke[-1, T_MS])
     return np.stack([np.interp(times, stroke[:, T_MS], column) for column in stroke.T], axis=1)
 
@@ -33,15 +33,15 @@ def _nudged(stroke: Stroke, distance_mm: float | np.ndarray, rng: Generator) -> 
     return nudged
 
 
-def _jittered(stroke: Stroke, rng: Generator) -> Stroke:
+def jittered(stroke: Stroke, rng: Generator) -> Stroke:
     return _nudged(stroke, rng.rayleigh(JITTER_MM, len(stroke)), rng)
 
 
-def _hooked(stroke: Stroke, rng: Generator) -> Stroke:
+def hooked(stroke: Stroke, rng: Generator) -> Stroke:
     return np.concatenate([_nudged(stroke[:1], HOOK_MM, rng), stroke, _nudged(stroke[-1:], HOOK_MM, rng)])
 
 
-def _spiked(stroke: Stroke, rng: Generator) -> Stroke:
+def spiked(stroke: Stroke, rng: Generator) -> Stroke:
     """A lone spike has sound samples on both sides of it."""
     places = np.arange(len(stroke))
     spikes = (places % 3 == 1) & (places < len(stroke) - 1) & (rng.random(len(stroke)) < 3 * SPIKE_SHARE)
@@ -51,11 +51,11 @@ def _spiked(stroke: Stroke, rng: Generator) -> Stroke:
 DISTURBANCES: dict[str, Callable[[Sequence[Stroke], Generator], list[Stroke]]] = {
     "3mm": lambda strokes, _: _sized(strokes, 3),
     "50mm": lambda strokes, _: _sized(strokes, 50),
-    "40hz": lambda strokes, _: [_at_rate(each, 40) for each in _sized(strokes)],
-    "500hz": lambda strokes, _: [_at_rate(each, 500) for each in _sized(strokes)],
+    "40hz": lambda strokes, _: [at_rate(each, 40) for each in _sized(strokes)],
+    "500hz": lambda strokes, _: [at_rate(each, 500) for each in _sized(strokes)],
     "uphill": lambda strokes, _: rotated(strokes, 15),
     "downhill": lambda strokes, _: rotated(strokes, -15),
-    "jitter": lambda strokes, rng: [_jittered(each, rng) for each in _sized(strokes)],
-    "hooks": lambda strokes, rng: [_hooked(each, rng) for each in _sized(strokes)],
-    "spikes": lambda strokes, rng: [_spiked(each, rng) for each in _sized(strokes)],
+    "jitter": lambda strokes, rng: [jittered(each, rng) for each in _sized(strokes)],
+    "hooks": lambda strokes, rng: [hooked(each, rng) for each in _sized(strokes)],
+    "spikes": lambda strokes, rng: [spiked(each, rng) for each in _sized(strokes)],
 }

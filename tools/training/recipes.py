@@ -1,7 +1,7 @@
 """How a model is made: each shipped one from the public sets, or a site's own from its files."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +11,13 @@ from penstream.daemon.recognition.features import Features
 from penstream.daemon.recognition.language import MODELS, SHIPPED
 from penstream.daemon.recognition.model import Model, load_model, save_model
 from penstream.protocols.errors import PenstreamError
-from penstream.tools.training import arabic, latin, writers
+from penstream.tools.training import arabic, latin, shapes, writers
 from penstream.tools.training.batches import distorted, pack
 from penstream.tools.training.examples import Example, Source, by_writer
 from penstream.tools.training.export import to_model, to_network
 from penstream.tools.training.network import Network
-from penstream.tools.training.trainer import ADAPTING_RATE, FRESH_RATE, Progress, train
+from penstream.tools.training.trainer import ADAPTING_RATE, FRESH_RATE, Watcher, train
 
-# Takes a run's name, its number of steps and its progress, and runs it to the end.
-Watcher = Callable[[str, int, Iterator[Progress]], None]
 Dev = Mapping[str, Sequence[Example]]
 
 
@@ -89,10 +87,16 @@ def latin_recipe(folder: Path, steps: int | None, out: Path, dev: Dev, watch: Wa
     fit(network, latin.latin_source(folder), steps or latin.STEPS, FRESH_RATE, out, dev, watch, "latin")
 
 
+def shapes_recipe(folder: Path, steps: int | None, out: Path, dev: Dev, watch: Watcher) -> None:
+    steps = steps or shapes.STEPS
+    watch(out.name, steps, shapes.train_shapes(folder, steps, out))
+
+
 RECIPES = {
     "persian": persian_recipe,
     "arabic": arabic_recipe,
     "latin": latin_recipe,
+    "shapes": shapes_recipe,
     "writers-ink": writers.ink_recipe,
     "writers-scan": writers.scan_recipe,
 }

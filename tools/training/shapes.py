@@ -13,7 +13,7 @@ from penstream.daemon.alphabets.embedding import LAYERS, SIZE
 from penstream.daemon.alphabets.planes import ORIENTATIONS, SIDE
 from penstream.protocols.formats.output import replacing
 from penstream.tools.training.symbols import COPIES, Inventor
-from penstream.tools.training.trainer import Progress
+from penstream.tools.training.trainer import Progress, has_bfloat16
 
 STEPS = 5000
 LEARNING_RATE, WEIGHT_DECAY, TEMPERATURE = 3e-3, 0.05, 0.08
@@ -35,7 +35,7 @@ def train_shapes(folder: Path, steps: int, out: Path) -> Iterator[Progress]:
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, steps + 1, pct_start=0.1)
     for step in range(1, steps + 1):
-        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16("cpu")):
             described = network(torch.from_numpy(inventor.batch()).permute(0, 3, 1, 2))
         loss = _loss(described.flatten(1).float())
         optimizer.zero_grad()

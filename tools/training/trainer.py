@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,10 @@ class Progress(NamedTuple):
     step: int
     loss: float
     dev_errors: dict[str, float] | None  # greedy character error of each dev set, now and then
+
+
+# Takes a run's name, its number of steps and its progress, and runs it to the end.
+Watcher = Callable[[str, int, Iterator[Progress]], None]
 
 
 def train(
@@ -58,12 +62,12 @@ def train(
     saved_s = time.monotonic()
     for step in range(done + 1, steps + 1):
         batch = next(pack(distorted(source, np.random.default_rng([steps, step])), features))
-        with torch.autocast(device, torch.bfloat16, enabled=_has_bfloat16(device)):
+        with torch.autocast(device, torch.bfloat16, enabled=has_bfloat16(device)):
             loss = network.train().loss(batch)
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = rate * _rate_share(step, steps)
+            optimizer.param_groups[0]["lr"] = rate * rate_share(step, steps)
             optimizer.step()
             optimizer.zero_grad()
 
@@ -79,11 +83,11 @@ def train(
     network.cpu().eval()
 
 
-def _rate_share(step: int, steps: int) -> float:
+def rate_share(step: int, steps: int) -> float:
     return min(step / min(WARM_UP_STEPS, steps / 10), 1.0, (steps + 1 - step) / (steps * DECAYING_SHARE))
 
 
-def _has_bfloat16(device: str) -> bool:
+def has_bfloat16(device: str) -> bool:
     """Where it is emulated, it is slower than float32."""
     return torch.cuda.is_bf16_supported() if device == "cuda" else bool(torch.cpu._is_avx512_bf16_supported())
 

@@ -12,7 +12,7 @@ from penstream.daemon.writers.ink import DILATIONS
 from penstream.daemon.writers.trajectory import FRAME_FEATURES
 from penstream.tools.training.examples import chooser
 from penstream.tools.training.hands import Hand, passage
-from penstream.tools.training.trainer import Progress, _has_bfloat16, _rate_share
+from penstream.tools.training.trainer import Progress, has_bfloat16, rate_share
 
 CHANNELS, POOLED, STYLE = 128, 512, 192
 BATCH, FRAMES = 96, 64
@@ -80,7 +80,7 @@ def train(network: WriterNetwork, hands: Sequence[Hand], steps: int) -> Iterator
     for step in range(1, steps + 1):
         chosen = [choose(rng) for _ in range(BATCH)]
         passages = torch.from_numpy(np.stack([passage(hands[each], FRAMES, rng) for each in chosen]))
-        with torch.autocast("cpu", torch.bfloat16, enabled=_has_bfloat16("cpu")):
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16("cpu")):
             pooled = network.train().pooled(passages)
         writers = torch.tensor(chosen)
         likeness = functional.normalize(network.head(pooled)) @ functional.normalize(centres).T
@@ -89,7 +89,7 @@ def train(network: WriterNetwork, hands: Sequence[Hand], steps: int) -> Iterator
         loss = functional.cross_entropy(SHARPNESS * likeness, writers)
         torch.autograd.backward(loss)
         for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = RATE * _rate_share(step, steps)
+            optimizer.param_groups[0]["lr"] = RATE * rate_share(step, steps)
             optimizer.step()
             optimizer.zero_grad()
         yield Progress(step, loss.item(), None if step % max(steps // 10, 1) else {})

@@ -1,7 +1,7 @@
 """The recipes of the two writer models. Each ends by finding the directions that tell hands apart."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +16,7 @@ from penstream.daemon.writers.trajectory import writing_scale
 from penstream.protocols.formats.output import replacing
 from penstream.tools.training import writer_network
 from penstream.tools.training.hands import Hand, passage, read_hands, some_strokes
-from penstream.tools.training.trainer import Progress
-
-Watcher = Callable[[str, int, Iterator[Progress]], None]
+from penstream.tools.training.trainer import Watcher
 
 INK_STEPS, INK_PASSAGES, INK_SHRINKAGE = 9000, 24, 0.1
 SCAN_LINES, SCAN_SHRINKAGE = 6, 1.0

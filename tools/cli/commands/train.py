@@ -50,12 +50,6 @@ def command(
     from penstream.daemon.recognition.model import load_model
     from penstream.tools.training import recipes
 
-    if recipe == "shapes":
-        from penstream.tools.training import shapes
-
-        steps = steps or shapes.STEPS
-        _watch(recipe, steps, shapes.train_shapes(files[0], steps, out))
-        return
     dev_sets = {path.name: _examples([path]) for path in dev}
     if recipe:
         recipes.RECIPES[recipe](files[0], steps, out, dev_sets, _watch)

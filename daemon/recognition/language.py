@@ -141,10 +141,11 @@ def _open_search(alphabet: str, written: tuple[str, ...], hints: Hints) -> Searc
 def _boosted(hints: Hints, keys: str) -> Trie:
     """People repeat themselves, so the words before the cursor count too, though for less."""
     shares: dict[str, float] = defaultdict(float)
-    for text, total in ((" ".join(hints.boost), 1.0), (hints.preceding[-2000:], 0.01)):
-        words = (
-            re.findall(f"[{re.escape(keys)}]+", in_language(plain(text), hints.lang).lower()) if keys else []
-        )
+    pattern = re.compile(f"[{re.escape(keys)}]+" if keys else "(?!)")
+    for texts, total in ((hints.boost, 1.0), ([hints.preceding[-2000:]], 0.01)):
+        words = [
+            word for text in texts for word in pattern.findall(in_language(plain(text), hints.lang).lower())
+        ]
         for word in words:
             shares[word] += total / len(words)
     return build_trie(list(shares), keys, np.array(list(shares.values()), np.float64))[0]

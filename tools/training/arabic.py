@@ -22,7 +22,7 @@ _LATIN = string.ascii_letters + string.digits
 ALPHABET = " " + ZWNJ + ARABIC_LETTERS + "پچژگ" + ARABIC_DIGITS + "۰۴۵۶" + "،؛؟٫.:!-«»()×÷+/@" + _LATIN
 COMMONEST = 150_000  # words
 # The Persian model learns first. The Arabic one goes on from it, with more Arabic in the mixture.
-PERSIAN_STEPS, ARABIC_STEPS = 24_000, 5_000
+PERSIAN_STEPS, ARABIC_STEPS = 44_000, 8_000
 PERSIAN_SHARES = {
     "lines": 0.35,
     "pages": 0.25,

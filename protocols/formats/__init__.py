@@ -29,6 +29,15 @@ _SUFFIXES = {
     "table": ".csv .tsv",
 }
 _LOOKS = {"jsonl": rb"\A\s*[\[{]", "svc": rb"\A\s*\d+\s*\n\s*-?\d"}
+# What people take for ink or for an image, and what to do about it.
+_UNREAD = {
+    "it is a PDF: save each page as a PNG or JPEG image": rb"\A%PDF-",
+    "it is an HEIC or AVIF image: save it as PNG or JPEG": rb"\A(?s:.{4})ftyp(hei|mif1|avif)",
+    "it is an image, which only writers and taught alphabets take, by a suffix such as .png or .jpg": (
+        rb"\A(\x89PNG|\xff\xd8\xff)"
+    ),
+    "it is a zip archive or a spreadsheet: unpack it, or save it as CSV": rb"\APK\x03\x04",
+}
 _WRITTEN = {".jsonl": "jsonl", ".inkml": "inkml", ".xml": "inkml", ".csv": "table", ".tsv": "table"}
 
 
@@ -63,6 +72,8 @@ def format_of(source: Source) -> str:
     def by_head(patterns: dict[str, bytes]) -> str | None:
         return next((name for name, each in patterns.items() if re.search(each, source.head, re.M)), None)
 
+    if refusal := by_head(_UNREAD):
+        raise ValueError(refusal)
     named = next((name for name, each in _SUFFIXES.items() if source.suffix in each.split()), None)
     # A label in a table or in JSON may look like anything.
     if named in ("jsonl", "table") and by_head(_SIGNATURES) != "recording":

@@ -15,7 +15,7 @@ from penstream.protocols.pens.traffic import SIDE, Traffic
 
 MAX_HEADER_LINES = 10_000
 FRAME_BYTES = 4096
-_EVEMU = re.compile(r"E: (\d+)\.(\d{1,6}) +(\w{1,4}) +(\w{1,4}) +(-?\d+)\s")
+_EVEMU = re.compile(r"E: (\d+)\.(\d{1,6}) (\w{1,4}) (\w{1,4}) (-?\d+)\s")
 _EVTEST = re.compile(
     r"Event: time (\d+)\.(\d{1,6}), (?:type (\d+) .*?code (\d+) .*?value (\S+)\s|\W+ (SYN_\w+) )"
 )
@@ -55,13 +55,15 @@ def _traffic(description: Description, events: Iterable[libinput.Event]) -> Iter
 
 
 def _load_text(source: Source) -> tuple[Description, Iterator[libinput.Event]]:
-    lines = source.lines(errors="replace")
+    # A log that was pasted into a web page comes back with other spaces and indents.
+    lines = (" ".join(line.split()) + "\n" * line.endswith("\n") for line in source.lines(errors="replace"))
     header: list[str] = []
     for line in lines:
         if line.startswith(("E:", "Event:")):
             return _describe("".join(header)), _events(chain([line], lines))
-        header.append(line[:200].rstrip() + "\n")
-        if len(header) > MAX_HEADER_LINES:
+        if line.strip():
+            header.append(line[:200].rstrip() + "\n")
+        if source.line_number > MAX_HEADER_LINES:
             raise ValueError(f"the description is over the limit of {MAX_HEADER_LINES:,} lines")
     return Description(), iter(())
 
@@ -92,12 +94,12 @@ def _describe(header: str) -> Description:
         int(code, 16): Axis(0, int(low), int(high), int(per_mm or 0))
         for code, low, high, per_mm in re.findall(r"^A: (\w+) (\S+) (\S+) \S+ \S+ ?(\d*)", header, re.M)
     }
-    for code, block in re.findall(r"^ +Event code (\d+) \(ABS_\w+\)\n((?: +\w+ +-?\d+\n)+)", header, re.M):
-        values = dict(re.findall(r"(\w+) +(-?\d+)", block))
+    for code, block in re.findall(r"^Event code (\d+) \(ABS_\w+\)\n((?:\w+ -?\d+\n)+)", header, re.M):
+        values = dict(re.findall(r"(\w+) (-?\d+)", block))
         axes[int(code)] = Axis(*(int(values.get(key, 0)) for key in ("Value", "Min", "Max", "Resolution")))
     bits = int.from_bytes(bytes.fromhex("".join(re.findall(r"^B: 01 ([^#\n]*)", header, re.M))), "little")
     keys = {key for key in range(evdev.KEY_COUNT) if bits >> key & 1}
-    keys |= set(map(int, re.findall(r"^ +Event code (\d+) \((?:BTN|KEY)_", header, re.M)))
+    keys |= set(map(int, re.findall(r"^Event code (\d+) \((?:BTN|KEY)_", header, re.M)))
     ids = re.search(r"^(?:I:|Input device ID: bus) (\w+) (?:vendor )?(\w+) (?:product )?(\w+)", header, re.M)
     name = re.search(r'^(?:N: |Input device name: ")(.*?)"?$', header, re.M)
     input_id = tuple(int(each, 16) for each in ids.groups()) if ids else ()

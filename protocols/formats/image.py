@@ -18,12 +18,12 @@ MAX_PIXELS = 64_000_000  # an A4 page at 600 dpi has 35 million
 MIN_CONTRAST = 24  # grey levels; a scanner's noise on blank paper stays under this
 _FORMATS = {
     "PNG": ".png",
-    "JPEG": ".jpg .jpeg",
+    "JPEG": ".jpg .jpeg .jfif",
     "TIFF": ".tif .tiff",
     "BMP": ".bmp",
     "GIF": ".gif",
     "WEBP": ".webp",
-    "PPM": ".pbm .pgm .ppm",
+    "PPM": ".pbm .pgm .ppm .pnm",
 }
 IMAGE_SUFFIXES = tuple(" ".join(_FORMATS.values()).split())
 

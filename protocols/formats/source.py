@@ -112,7 +112,7 @@ def opened(path: Path) -> Iterator[Source]:
 def _explain(error: Exception) -> str:
     match error:
         case UnicodeError():
-            return "it is not UTF-8 text: if it is ink, save it as UTF-8"
+            return "it is not UTF-8 text: save it as UTF-8, or from a spreadsheet as CSV UTF-8"
         case DefusedXmlException():
             return "its DOCTYPE declares entities, which are refused"
         case ParseError():

@@ -30,6 +30,7 @@ _LABELS = ("sample", "id", "text", "writer")
 _FORMULA = re.compile(r"'*[-=+@\t\r]")
 _MARKS = str.maketrans("\u066b\u2212", ".-", "\u066c")
 _THOUSANDS = re.compile(r"(?<=\d)([ ']|,(?=.*\.)|\.(?=.*,))(?=\d{3})")
+_DOUBTFUL = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ",."}
 _SWITCH = dict.fromkeys(("true", "yes", "down", "on", "move"), True)
 _SWITCH |= dict.fromkeys(("false", "no", "up", "off", "hover"), False)
 
@@ -85,6 +86,13 @@ def _plain(cell: str) -> str:
     if cell.replace(".", "").isdecimal():
         return cell
     return _THOUSANDS.sub("", unicodedata.normalize("NFKC", cell).translate(_MARKS)).replace(",", ".")
+
+
+def _shows_decimals(cells: Iterable[str], mark: str) -> bool:
+    return any(
+        mark in cell and cell.rpartition(mark)[2].isdecimal() and not _DOUBTFUL[mark].fullmatch(cell)
+        for cell in cells
+    )
 
 
 def _rows(table: Iterator[list[str]], header: Header, source: Source) -> Iterator[_Row]:
@@ -156,15 +164,18 @@ class _Sample:
 
     def _refuse_doubtful_marks(self, role: str) -> None:
         """Whether 1,002 is about one or about a thousand, only the cells around it can tell."""
-        mark = "." if self._header.delimiter == ";" else ","
-        doubtful = re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+").fullmatch
-        decimal = re.compile(rf"[{mark}]\d*$").search
-        kin = self._cells["x"] + self._cells["y"] if role in "xy" else self._cells[role]
-        others = [cell for cell in kin if not doubtful(cell)]
-        if any(map(decimal, others)) or not (others or self._header.delimiter == ","):
-            return
-        for index, cell in enumerate(self._cells[role]):
-            if doubtful(cell):
+        kin = self._cells["x"] + self._cells["y"] if role in ("x", "y") else self._cells[role]
+        delimiter = self._header.delimiter
+        for mark, rival in (",.", ".,"):
+            doubtful = _DOUBTFUL[mark].fullmatch
+            index = next((i for i, cell in enumerate(self._cells[role]) if doubtful(cell)), None)
+            if index is None or _shows_decimals(kin, mark):
+                continue
+            is_unusual = mark == ("." if delimiter == ";" else ",")
+            has_fixed_decimals = delimiter != "," and all(map(doubtful, kin))
+            measures = (cell for each in "xytp" for cell in self._cells.get(each, ()))
+            if (is_unusual and not has_fixed_decimals) or _shows_decimals(measures, rival):
+                cell = self._cells[role][index]
                 raise self._fault(
                     index, f"is the {mark!r} in {cell!r} a decimal mark? Save it without thousands marks"
                 )

@@ -43,6 +43,12 @@ def test_three_lines_of_python(note, tmp_path):
     assert colours & set(map(ImageColor.getrgb, COLOURS)) == set(map(ImageColor.getrgb, COLOURS[:4]))
 
 
+def test_a_lexicon_may_be_the_name_of_a_file(note, tmp_path):
+    (tmp_path / "words.txt").write_text("كتاب\nباب\n")
+    [(_, reading)] = recognize_file(note, lexicon=str(tmp_path / "words.txt"))
+    assert (reading.text, reading.matched) == ("كتاب", True)
+
+
 def test_show_draws_the_reading_and_each_letter(cli, note, tmp_path):
     assert cli("show", note, "-o", tmp_path / "note.svg").returncode == 0
     texts = [each.text for each in ElementTree.parse(tmp_path / "note.svg").findall(".//{*}text")]

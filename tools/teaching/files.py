@@ -1,6 +1,5 @@
 """Examples from ink files, images and folders of either. docs/alphabets.md says how each is labelled."""
 
-import csv
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ from penstream.daemon.alphabets.pictures import picture_of_image
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.formats import is_ink, read_ink
 from penstream.protocols.formats.image import is_image, read_image
-from penstream.protocols.formats.source import opened
+from penstream.protocols.formats.index import read_index
 
 INDEX = "index.csv"
 _COPY_NUMBER = re.compile(r"(?<=.)([-_ ]\d+| ?\(\d+\))$")
@@ -20,8 +19,8 @@ def read_examples(path: Path, symbol: str | None, on_skip: Callable[[Path], obje
     """`symbol` takes the place of every label. A folder may hold other files too, which go to `on_skip`."""
     if not path.is_dir():
         yield from _from_file(path, symbol, None)
-    elif (path / INDEX).is_file():
-        for name, text in _read_index(path / INDEX):
+    elif index := next((each for each in sorted(path.iterdir()) if each.name.lower() == INDEX), None):
+        for name, text in read_index(index):
             yield from _from_file(path / name, symbol or text, None)
     else:
         for file in sorted(filter(Path.is_file, (*path.glob("*"), *path.glob("*/**/*")))):
@@ -53,24 +52,3 @@ def _checked(label: str, place: str) -> str:
         return symbol_text(label)
     except PenstreamError as error:
         raise PenstreamError(f"{place}: {error}") from error
-
-
-def _read_index(path: Path) -> list[tuple[str, str]]:
-    """Each row's file and text. The header may follow a title."""
-    with opened(path) as source:
-        lines = source.lines()
-        for line in lines:
-            delimiter = max(",;\t|", key=line.count)
-            names = [each.strip().lower() for each in next(csv.reader([line], delimiter=delimiter), [])]
-            if "file" in names and "text" in names:
-                break
-        else:
-            raise ValueError("it has no header with the columns file and text")
-        entries = []
-        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
-            row = dict(zip(names, map(str.strip, cells), strict=False))
-            if row.get("file") and row.get("text"):
-                entries.append((row["file"].replace("\\", "/"), row["text"]))
-            elif any(row.values()):
-                raise ValueError("the row lacks a file or a text")
-        return entries

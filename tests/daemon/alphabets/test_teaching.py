@@ -68,7 +68,7 @@ def test_an_alphabet_is_taught_added_to_used_and_removed(save, tmp_path, folder)
 
 def test_an_index_from_a_spreadsheet_labels_the_images(save, tmp_path):
     save("in/scans/1.png", "a"), save("in/2.png", "A")
-    (tmp_path / "in/index.csv").write_bytes(
+    (tmp_path / "in/Index.CSV").write_bytes(
         "\ufeffMy signs\r\nText;File\r\nಕಾ;scans\\1.png\r\n;\r\n1,5;2.png\r\n".encode()
     )
     run("teach", "add", "signs", tmp_path / "in")

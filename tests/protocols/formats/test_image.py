@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 
 from penstream.protocols.errors import PenstreamError
-from penstream.protocols.formats.image import decode_image, read_image
+from penstream.protocols.formats.image import decode_image, is_image, read_image
 
 PAGE = Image.new("L", (60, 40), 255)
 ImageDraw.Draw(PAGE).line([(8, 5), (8, 32), (50, 32)], 0, 4)
@@ -44,6 +44,8 @@ WAYS = {
     "16-bit.png": (Image.fromarray(np.asarray(PAGE).astype(np.uint16) * 200 + 9000), {}),
     "12-bit.tif": (Image.fromarray(np.asarray(PAGE).astype(np.uint16) * 14 + 300), {}),
     "float.tif": (Image.fromarray(np.asarray(PAGE, np.float32) / 255), {}),
+    "scanimage.pnm": (PAGE, {}),
+    "windows.jfif": (PAGE, {"quality": 95}),
     "chalk.bmp": (ImageOps.invert(PAGE), {}),
     "cmyk.jpg": (PAGE.convert("CMYK"), {"quality": 95}),
     "sideways.jpg": (PAGE.transpose(Image.Transpose.ROTATE_90), {"quality": 95, **turned()}),
@@ -67,6 +69,7 @@ def claiming(side):
 def test_a_page_reads_the_same_however_it_was_saved(tmp_path, name):
     image, options = WAYS[name]
     image.save(tmp_path / name, **options)
+    assert is_image(tmp_path / name)
     assert np.array_equal(read_image(tmp_path / name) < 128, INK)
 
 

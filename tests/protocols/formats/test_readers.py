@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import textwrap
 
 import numpy as np
 import pytest
@@ -11,7 +12,6 @@ from hypothesis import strategies as st
 
 from penstream.protocols.errors import PenstreamError
 from penstream.protocols.formats import read_ink, write_ink
-from penstream.protocols.formats.words import read_words
 from penstream.protocols.ink import XY, Ink
 
 # Two strokes, in mm. The taller is of the nominal height, so files without units give the same.
@@ -33,6 +33,23 @@ TABLET = {
     "evdev": {"codes": {1: [320, 330]}, "absinfo": {0: [100, 9000, 0, 0, 200], 1: [0, 900, 0, 0, 50]}},
     "events": [{"hid": {"time": [0, 0]}}, {"evdev": [list(event) for event in EVENTS]}],
 }
+EVTEST = (
+    """Input driver version is 1.0.1
+Supported events:
+  Event type 3 (EV_ABS)
+    Event code 0 (ABS_X)
+      Min      100
+      Max     9000
+      Resolution     200
+    Event code 1 (ABS_Y)
+      Max      900
+      Resolution      50
+"""
+) + "".join(
+    f"Event: time {seconds}.{microseconds:06}, "
+    + (f"type {kind} (EV), code {code} (CODE), value {value}\n" if kind else "----- SYN_REPORT -----\n")
+    for seconds, microseconds, kind, code, value in EVENTS
+)
 SAME_INK = {
     "clean.csv": CSV,
     "excel.csv": "\ufeffx and y;;\r\n\r\nY;Stroke;X\r\n0;0;1\r\n4;0;2\r\n;;\r\n8;0;2,5\r\n1;1;5\r\n3;1;6\r\n",
@@ -86,6 +103,10 @@ SAME_INK = {
     "pen.evemu": "A: 00 100 9000 0 0 200\nA: 01 0 900 0 0 50\n"
     + "".join("E: {}.{:06} {:04x} {:04x} {:04}\n".format(*event) for event in EVENTS)
     + "E: 0.09",
+    "pen.evtest": EVTEST,
+    "unbroken.evtest": EVTEST.replace(" ", "\xa0"),
+    "unindented.txt": "\n\n".join(map(str.strip, EVTEST.splitlines())) + "\n",
+    "indented.evtest": textwrap.indent(EVTEST, "    "),
     "flow.yml": yaml.dump({"version": 1, "devices": [PAD, TABLET]}, default_flow_style=None),
     "cut.yml": yaml.dump({"devices": [TABLET]}, default_flow_style=None) + "    - [0, 90",
     "block.log": yaml.dump({"ndevices": 1, "devices": [TABLET]}),
@@ -134,6 +155,13 @@ REFUSED = {
     "thousands.csv": ('x,y\n998,1\n"1,002",2\n', "line 3: is the ',' in '1,002' a decimal mark"),
     "mixed.tsv": ("x\ty\n1,002.5\t1\n1,003\t2\n", "line 3: is the ',' in '1,003'"),
     "points.csv": ("x;y\n1.002;0,5\n1.003;2\n", "line 2: is the '.' in '1.002'"),
+    "times.csv": ("x;y;t_ms\n1,5;1;1.000\n2;2;1.010\n", "line 2: is the '.' in '1.000'"),
+    "points.tsv": ("x\ty\n998,5\t1\n1.002\t2\n", "line 3: is the '.' in '1.002'"),
+    "times.tsv": ("x\ty\tt_ms\n1.5\t1\t1,000\n2\t2\t1,010\n", "line 2: is the ',' in '1,000'"),
+    "scan.pdf": (b"%PDF-1.7\n%\xe2\xe3", "it is a PDF: save each page"),
+    "photo.heic": (b"\0\0\0\x18ftypheic\0\0", "HEIC .* save it as PNG or JPEG"),
+    "scan": (b"\x89PNG\r\n", "it is an image"),
+    "points.xlsx": (b"PK\3\4\x14\0", "spreadsheet: .* CSV"),
     "blank.csv": ("x,y\n1,1\n\n2,2\n", "line 4: does the blank row above end a stroke"),
     "twice.csv": ("x,y,Pos X\n1,1,1\n", "line 1: the columns 'x' and 'Pos X'"),
     "bare.csv": ("1,2\n3,4\n", "needs a header"),
@@ -194,13 +222,6 @@ def test_what_is_written_reads_back(tmp_path_factory, name, labels):
 def test_a_label_is_no_formula_in_a_spreadsheet(tmp_path):
     write_ink(tmp_path / "a.csv", [Ink("@id", [np.ones((1, 4))], "=1+1")])
     assert ",'@id,'=1+1," in (tmp_path / "a.csv").read_text()
-
-
-def test_a_word_list_as_people_save_it(tmp_path):
-    saved = '\ufeff\u200fﺩﻣﺸﻖ;\r\n;\r\n"Paris, Texas";\r\n'
-    assert read_words(save(tmp_path, "a.csv", saved)) == ("دمشق", "Paris, Texas")
-    with pytest.raises(PenstreamError, match="line 1: it has several columns"):
-        read_words(save(tmp_path, "a.txt", "دمشق\t12\n"))
 
 
 @pytest.mark.parametrize(

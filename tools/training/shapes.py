@@ -12,8 +12,9 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from penstream.daemon.alphabets.embedding import LAYERS, SIZE
 from penstream.daemon.alphabets.planes import ORIENTATIONS, SIDE
 from penstream.protocols.formats.output import replacing
+from penstream.tools.training.muon import has_bfloat16
 from penstream.tools.training.symbols import COPIES, Inventor
-from penstream.tools.training.trainer import Progress, has_bfloat16
+from penstream.tools.training.trainer import Progress
 
 STEPS = 5000
 LEARNING_RATE, WEIGHT_DECAY, TEMPERATURE = 3e-3, 0.05, 0.08

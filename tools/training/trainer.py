@@ -12,6 +12,7 @@ import torch
 from penstream.daemon.recognition.features import Features
 from penstream.tools.training.batches import Batch, distorted, pack
 from penstream.tools.training.examples import Example, Source
+from penstream.tools.training.muon import Muon, has_bfloat16
 from penstream.tools.training.network import Network
 from penstream.tools.training.scoring import character_error
 
@@ -47,7 +48,7 @@ def train(
     matrices = [layer.weight for layer in network.layers]
     others = [each for each in network.parameters() if all(each is not matrix for matrix in matrices)]
     optimizers: list[torch.optim.Optimizer] = [
-        torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices, WEIGHT_DECAY),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01),
     ]
     parts: list[Network | torch.optim.Optimizer] = [network, *optimizers]
@@ -85,11 +86,6 @@ def train(
 
 def rate_share(step: int, steps: int) -> float:
     return min(step / min(WARM_UP_STEPS, steps / 10), 1.0, (steps + 1 - step) / (steps * DECAYING_SHARE))
-
-
-def has_bfloat16(device: str) -> bool:
-    """Where it is emulated, it is slower than float32."""
-    return torch.cuda.is_bf16_supported() if device == "cuda" else bool(torch.cpu._is_avx512_bf16_supported())
 
 
 @torch.no_grad()

@@ -12,7 +12,8 @@ from penstream.daemon.writers.ink import DILATIONS
 from penstream.daemon.writers.trajectory import FRAME_FEATURES
 from penstream.tools.training.examples import chooser
 from penstream.tools.training.hands import Hand, passage
-from penstream.tools.training.trainer import Progress, has_bfloat16, rate_share
+from penstream.tools.training.muon import Muon, has_bfloat16
+from penstream.tools.training.trainer import Progress, rate_share
 
 CHANNELS, POOLED, STYLE = 128, 512, 192
 BATCH, FRAMES = 96, 64
@@ -74,7 +75,7 @@ def train(network: WriterNetwork, hands: Sequence[Hand], steps: int) -> Iterator
     centres = nn.Parameter(torch.randn(len(hands), STYLE) / 10)
     others = [centres, *network.norms.parameters(), *network.head.parameters()]
     optimizers: list[torch.optim.Optimizer] = [
-        torch.optim.Muon(network.weights, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        Muon(network.weights, WEIGHT_DECAY),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01),
     ]
     for step in range(1, steps + 1):

@@ -18,6 +18,7 @@ from penstream.tools.training.scoring import character_error
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from penstream.tools.training.export import to_network  # noqa: E402
+from penstream.tools.training.muon import Muon  # noqa: E402
 from penstream.tools.training.network import Network  # noqa: E402
 from penstream.tools.training.trainer import greedy_error, train  # noqa: E402
 
@@ -87,3 +88,19 @@ def test_pages_are_cut_into_their_words_and_words_into_letters_that_join_anew(sh
     grafted = [Example.of(text, write(text, Hand(0.05, bodies=bank.one_hand(rng)), rng)) for text in texts]
     arabic = load_model(MODELS / SHIPPED["ar"])
     assert greedy_error(to_network(arabic), list(pack(grafted, Features()))) < 0.25
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_our_muon_steps_as_torch_does(shape):
+    torch.manual_seed(0)
+    ours, theirs = (torch.nn.Parameter(torch.ones(shape)) for _ in range(2))
+    optimizers = (
+        Muon([ours], 0.1),
+        torch.optim.Muon([theirs], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+    )
+    for _ in range(5):
+        ours.grad = theirs.grad = torch.randn(shape)
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = 0.1
+            optimizer.step()
+    assert (ours - theirs).abs().max() < 0.01 < (ours - 1).abs().mean()

@@ -1,7 +1,6 @@
 """Pens, subscribers and a machine that misbehave, against the real daemon."""
 
 import math
-import os
 import random
 import resource
 import signal
@@ -15,6 +14,7 @@ import zmq
 
 from penstream.protocols.ink import T_MS
 from penstream.tools.bench.nuisance import NUISANCES
+from penstream.tools.bench.subjects import descriptors
 from penstream.tools.drawing import draw_text
 from penstream.tools.emulators.neo import NeoEmulator
 from penstream.tools.emulators.pty import PtyPen
@@ -73,7 +73,8 @@ def test_a_pen_is_read_beside_any_nuisance_and_a_flood_counts_its_losses(daemon,
 
 
 def test_a_backlog_holds_up_no_other_pen_and_privacy_still_begins_and_ends_in_its_place(daemon, pen, bad):
-    dots, secret = NUISANCES["a flood of dots"].strokes(4000), draw_text(OTHER)
+    # Few enough messages to wait in a subscriber's queue, so that a leak could not be dropped unseen.
+    dots, secret = NUISANCES["a flood of dots"].strokes(800), draw_text(OTHER)
     with daemon.subscribe(ink=True) as client, daemon.subscribe() as holder:
         client.request("tap", pen="bad")
         bad.play(dots, speed=math.inf)
@@ -140,14 +141,14 @@ def test_subscribers_may_come_by_the_hundred_stall_and_vanish(pen):
             resource.setrlimit(resource.RLIMIT_NOFILE, limits)
         client = stack.enter_context(daemon.subscribe())
         assert write(client, pen, "good") == WORD
-        files = len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
+        files = descriptors(daemon.process.pid)
         with ExitStack() as crowd:
             stalled = [crowd.enter_context(subscribed(daemon, "")) for _ in range(200)]
             for name in ("text", "ink", "control"):  # and some that never say a word
                 crowd.enter_context(socket.socket(socket.AF_UNIX)).connect(f"{daemon.socket_dir}/{name}.sock")
             assert all(each.recv().startswith(b"welcome/") for each in stalled)
             assert write(client, pen, "good", OTHER) == OTHER
-        wait_until(lambda: len(os.listdir(f"/proc/{daemon.process.pid}/fd")) <= files)
+        wait_until(lambda: descriptors(daemon.process.pid) <= files)
 
 
 def test_a_subscriber_carries_on_through_kill_9_at_any_moment(pen):
@@ -172,6 +173,40 @@ def test_a_pen_that_a_reload_connects_afresh_repeats_no_segment(daemon, pen):
         write(client, pen, "good")
         daemon.configure({"good": pen.url + "?rotation=0"}, **daemon.settings)
         daemon.process.send_signal(signal.SIGHUP)
-        client.wait_for("status", pen="good", state="connected", url=lambda url: url != pen.url)
+        for state in ("waiting", "connected"):
+            client.wait_for("status", pen="good", state=state)
         write(client, pen, "good", OTHER)
         assert transcript(client.events) == WORD + OTHER
+
+
+def test_more_ink_than_the_loop_can_follow_sheds_partials_and_no_final():
+    strokes = draw_text(f"{WORD} {OTHER}")
+    with ExitStack() as stack:
+        pens = {str(n): stack.enter_context(PtyPen(NeoEmulator(f"{n:012x}"))) for n in range(30)}
+        daemon = stack.enter_context(Daemon({name: pen.url for name, pen in pens.items()}))
+        client = stack.enter_context(daemon.subscribe())
+        for pen in pens.values():
+            pen.wait_for_host()
+        daemon.process.send_signal(signal.SIGSTOP)  # so that it all arrives at once
+        for pen in pens.values():
+            pen.play(strokes, speed=math.inf)
+        daemon.process.send_signal(signal.SIGCONT)
+        for _ in pens:
+            client.wait_for("final", text=lambda text: text.endswith(OTHER))
+        for name in pens:
+            assert transcript(each for each in client.events if each.get("pen") == name) == f"{WORD} {OTHER}"
+        partials = sum(each["kind"] == "partial" for each in client.events)
+        assert partials < len(pens) * len(WORD + OTHER)  # at its own pace, a letter gives one at least
+
+
+def test_a_full_disk_costs_no_word_and_privacy_fails_closed(daemon, pen):
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (0, 0))
+    with daemon.subscribe() as client:
+        assert write(client, pen, "good") == WORD
+        client.lease(private=True)
+        assert write(client, pen, "good", OTHER) == OTHER
+        assert client.events[-1]["private"]
+        daemon.stop(signal.SIGKILL)
+    daemon.start()
+    with daemon.subscribe() as client:
+        assert status(client, "good")["muted"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from penstream.protocols.ink import Ink
 
-COSTS = ("µs", "ms", "MB")  # of any other unit, more is better
+COSTS = ("µs", "ms", "MB", "files", "losses")  # of any other unit, more is better
 ROUND_S, ROUNDS = 0.05, 9
 
 

@@ -13,7 +13,7 @@ COUNTS = (10, 50, 100, 150, 200, 250, 300, 400, 500, 600, 800, 1000)
 MEMORY_PENS, MEMORY_SPEED = 20, 4
 
 
-def _carried(crowd: Crowd, subject: Subject, counts: Sequence[int], seconds: float) -> dict[int, Round]:
+def carried(crowd: Crowd, subject: Subject, counts: Sequence[int], seconds: float) -> dict[int, Round]:
     """The rounds up to the first with a loss, or with 1 message in 100 later than a sample's period."""
     rounds = {}
     for count in counts:
@@ -26,20 +26,20 @@ def _carried(crowd: Crowd, subject: Subject, counts: Sequence[int], seconds: flo
 
 def compare(setup: Setup) -> Iterator[Comparison]:
     counts, seconds, minute_s = (COUNTS[:1], 1, 4) if setup.quick else (COUNTS, 8, 60)
-    carried, pen_mb = [], []
+    loads, pen_mb = [], []
     for program in (the_daemon, the_relay):
         with plugged_in(counts[-1], setup.inks) as crowd, program(crowd) as subject:
-            carried.append(_carried(crowd, subject, counts, seconds))
+            loads.append(carried(crowd, subject, counts, seconds))
         sizes_mb = []
         for count in (1, 1 + MEMORY_PENS):
             with plugged_in(count, setup.inks) as crowd, program(crowd) as subject:
                 crowd.write(subject, count, minute_s / MEMORY_SPEED, MEMORY_SPEED)
                 sizes_mb.append(resident_mb(subject.pid))
         pen_mb.append(max(sizes_mb[1] - sizes_mb[0], 0) / MEMORY_PENS)
-    ours, relay = (max(rounds, default=0) for rounds in carried)
+    ours, relay = (max(rounds, default=0) for rounds in loads)
     yield Comparison("Pens on one core", ours, "relay", relay, "pens")
     yield Comparison("Memory for each further pen, after a minute", pen_mb[0], "relay", pen_mb[1], "MB")
     if ours:
-        shares = {count: 100 * len(each.delays_us) / each.samples for count, each in carried[0].items()}
+        shares = {count: 100 * len(each.delays_us) / each.samples for count, each in loads[0].items()}
         name, fewest = f"Partials, with {ours} pens", counts[0]
         yield Comparison(name, shares[ours], f"with {fewest}", shares[fewest], "in 100 samples")

@@ -1,6 +1,5 @@
 """A day of writing, at speed, through several pens. Nothing may be greater late than early."""
 
-import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from penstream.protocols.errors import PenstreamError
 from penstream.tools.bench import Comparison, Setup
 from penstream.tools.bench.crowd import Crowd, Subject, plugged_in
-from penstream.tools.bench.subjects import cpu_us, resident_mb, the_daemon
+from penstream.tools.bench.subjects import cpu_us, descriptors, resident_mb, the_daemon
 
 PENS, SPEED = 8, 20
 ROUND_S = 90  # of each pen's writing
@@ -26,7 +25,7 @@ def _part(crowd: Crowd, daemon: Subject, rounds: int, round_s: float) -> list[fl
     results = [crowd.write(daemon, PENS, round_s / SPEED, SPEED) for _ in range(rounds)]
     return [
         resident_mb(daemon.pid),
-        len(os.listdir(f"/proc/{daemon.pid}/fd")),
+        descriptors(daemon.pid),
         (cpu_us(daemon.pid) - before_us) / sum(each.samples for each in results),
         float(np.median(np.concatenate([each.delays_us for each in results]))),
     ]

@@ -9,8 +9,8 @@ import click
 from penstream.tools.cli.reading import FILE
 
 MEASURES = (
-    *("network", "live", "pen", "pens", "corpus"),
-    *("codecs", "files", "requests", "stalls", "kiosk", "ibus", "learning", "commands"),
+    *("network", "live", "pen", "pens", "corpus", "start", "commands"),
+    *("codecs", "files", "requests", "kiosk", "ibus", "learning", "stalls", "overload", "soak"),
 )
 
 
@@ -44,7 +44,7 @@ def command(
                     json.dumps(each._asdict() | {"ratio": each.ratio if each.ratio < math.inf else None})
                 )
             else:
-                ours = f"{each.name:46}{each.ours:9.1f} {each.unit:14}"
+                ours = f"{each.name:52}{each.ours:9.1f} {each.unit:14}"
                 click.echo(f"{ours} {each.baseline_name:24}{each.baseline:9.1f} {each.ratio:7.2f}×")
     if plot:
         from penstream.tools.bench.plot import save_plot

@@ -17,6 +17,8 @@ from penstream.protocols.reading import LANGUAGES
 from penstream.tools.client import Address, AsyncClient, Event, Settings, Unreachable
 
 SCREEN_PEN = "screen"
+# Not `writer`, whose candidates would tell a visitor who is enrolled.
+FOR_EVERY_PAGE = ("online", "offline", "lost", "status", "ink")
 CONFIDENT = 0.8
 DAEMON_TIMEOUT_S = 2.0
 
@@ -90,13 +92,11 @@ class Bridge:
         async for event in self._client:
             if event["kind"] in ("online", "offline"):
                 self._is_online = event["kind"] == "online"
-            if event["kind"] == "writer":
-                continue  # its candidates would tell a visitor who is enrolled
             if event["kind"] == "online":
                 await self._name_alphabets()
-            if "segment" not in event:
+            if event["kind"] in FOR_EVERY_PAGE:
                 await self._send(dict(event))
-            elif (context := str(event.get("context"))).startswith(self._prefix):
+            elif "segment" in event and (context := str(event.get("context"))).startswith(self._prefix):
                 await self._send(without_lexicon(event) | {"context": context.removeprefix(self._prefix)})
 
     async def _name_alphabets(self) -> None:

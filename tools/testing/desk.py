@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgpack
 import zmq
@@ -15,7 +15,7 @@ from penstream.tools.client import Event
 from penstream.tools.drawing import draw_text
 from penstream.tools.emulators.emulator import Player
 from penstream.tools.emulators.faults import Faults
-from penstream.tools.rig import PATIENCE_S, Daemon, transcript
+from penstream.tools.rig import PATIENCE_S, Daemon, transcript, wait_until
 from penstream.tools.testing.replays import Replayed, replay
 
 
@@ -25,19 +25,11 @@ class Desk:
     def __init__(self, daemon: Daemon, pen: Player, name: str = "pen") -> None:
         self.daemon, self.pen, self.name = daemon, pen, name
         self.subscriber = daemon.subscribe()
-        self._strokes_on_the_way = 0
-        self._seq = 0
+        self._latest: tuple[str, int] | None = None  # the run and the seq that have been caught up with
 
     def __enter__(self) -> Self:
         self.subscriber.__enter__()
-        # A socket of its own and without a limit, as nothing reads it while the pen writes.
-        self._ink: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
-        self._ink.set(zmq.RCVHWM, 0)
-        self._ink.set(zmq.RCVTIMEO, int(PATIENCE_S * 1000))
-        self._ink.subscribe(f"ink/{self.name}/")
-        self._ink.subscribe("welcome/")
-        self._ink.connect(ipc_endpoint(self.daemon.socket_dir, "ink"))
-        self._ink.recv()
+        self._watch_ink()
         # Only a daemon that has the port open sees the ink of a pen that takes no requests.
         self.subscriber.wait_for("status", pen=self.name, state="connected")
         return self
@@ -59,6 +51,11 @@ class Desk:
             for sample in read_ink(ink):
                 self.write(sample, speed, faults)
             return
+        if self._process is not self.daemon.process:
+            self._ink.close(linger=0)
+            self._watch_ink()
+            # A pty does not tell the pen that its host has gone, so it would write to no one.
+            wait_until(lambda: self._status()["state"] == "connected")
         strokes = draw_text(ink) if isinstance(ink, str) else ink.strokes if isinstance(ink, Ink) else ink
         self.pen.play(strokes, speed, faults)
         self._strokes_on_the_way += len(strokes)
@@ -86,6 +83,20 @@ class Desk:
     def replay(self, path: Path | str, speed: float = math.inf) -> Replayed:
         return replay(self.daemon, Path(path), speed)
 
+    def _watch_ink(self) -> None:
+        """For one start of the daemon. The socket has no limit, as nothing reads it while the pen writes."""
+        self._process, self._strokes_on_the_way = self.daemon.process, 0
+        self._ink: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
+        self._ink.set(zmq.RCVHWM, 0)
+        self._ink.set(zmq.RCVTIMEO, int(PATIENCE_S * 1000))
+        self._ink.subscribe(f"ink/{self.name}/")
+        self._ink.subscribe("welcome/")
+        self._ink.connect(ipc_endpoint(self.daemon.socket_dir, "ink"))
+        self._ink.recv()
+
+    def _status(self) -> Any:
+        return next(pen for pen in self.subscriber.request("status")["pens"] if pen["pen"] == self.name)
+
     def _settle(self, timeout_s: float) -> None:
         while self._strokes_on_the_way:
             if not self._ink.poll(int(timeout_s * 1000)):
@@ -96,9 +107,9 @@ class Desk:
         self._catch_up(timeout_s)
 
     def _catch_up(self, timeout_s: float) -> None:
-        [latest] = [
-            pen["after"] for pen in self.subscriber.request("status")["pens"] if pen["pen"] == self.name
-        ]
-        if latest != self._seq and all(event.get("seq") != latest for event in self.events):
-            self.subscriber.wait_for(pen=self.name, seq=latest, timeout_s=timeout_s)
-        self._seq = latest
+        status = self._status()
+        latest = run, seq = status["run"], status["after"]
+        seen = {self._latest, *((event.get("run"), event.get("seq")) for event in self.events)}
+        if seq and latest not in seen:
+            self.subscriber.wait_for(pen=self.name, run=run, seq=seq, timeout_s=timeout_s)
+        self._latest = latest

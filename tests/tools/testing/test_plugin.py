@@ -43,3 +43,12 @@ def test_writing_waiting_clearing_and_replaying(penstream, tmp_path):
     penstream.write(tmp_path / "two.inkml")
     assert penstream.wait_for_text().split() == ["كتاب", "سلام"]
     assert penstream.replay(tmp_path / "two.inkml").text == "كتاب\nسلام"
+
+
+def test_writing_goes_on_after_a_restart_of_the_daemon(penstream):
+    penstream.write("مرحبا")
+    assert penstream.wait_for_text() == "مرحبا"
+    penstream.daemon.stop()
+    penstream.daemon.start()
+    penstream.write("كتاب")
+    assert penstream.wait_for_text() == "مرحبا" + "كتاب"

@@ -64,13 +64,16 @@ class Desktop:
         command = [*PENSTREAM, "ibus", "--socket-dir", str(daemon.socket_dir), *options]
         with subprocess.Popen(command, env=self.env, stderr=subprocess.PIPE, text=True) as process:
             assert process.stderr
+            log = ""
             try:
-                if "ready" not in (line := process.stderr.readline()):
-                    raise PenstreamError(f"the input method did not start: {line}")
+                while not (line := process.stderr.readline()).startswith("ready"):
+                    log += line
+                    if not line:
+                        raise PenstreamError(f"the input method did not start: {log}")
                 yield process
             finally:
                 process.kill()
-            if "Traceback" in (log := process.stderr.read()):
+            if "Traceback" in (log := log + process.stderr.read()):
                 raise PenstreamError(f"the input method has failed:\n{log}")
 
     def _run(self, work: Coroutine[Any, Any, T]) -> T:

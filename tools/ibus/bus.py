@@ -10,7 +10,7 @@ from dbus_fast import DBusFastError, Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 
 from penstream.protocols.errors import PenstreamError
-from penstream.tools.client import Address, AsyncClient
+from penstream.tools.client import Address, AsyncClient, Unreachable
 from penstream.tools.ibus import objects
 from penstream.tools.ibus.engine import Engine
 
@@ -93,6 +93,10 @@ async def serve(address: Address, lang: str | None, select: bool) -> None:
         if select:
             await _call(bus, "SetGlobalEngine", "s", objects.ENGINE_NAME)
         log.info("ready: the engine %r is registered with IBus", objects.ENGINE_NAME)
+        try:
+            await client.request("describe")
+        except Unreachable as error:
+            log.warning("nothing can be typed yet: %s", error)
         with suppress(EOFError, OSError):
             await bus.wait_for_disconnect()  # type: ignore[no-untyped-call]
         following.cancel()

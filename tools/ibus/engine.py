@@ -135,8 +135,11 @@ class Engine:
         languages = (await self._client.request("describe"))["languages"]
         names = {each: LANGUAGE_NAMES.get(each, each) for each in languages}
         configured = (await self._client.request("status"))["lang"]
-        if (names, configured) != (self._names, self._configured_lang):
-            self._names, self._configured_lang = names, configured
+        chosen = self._lang if self._lang in names else None
+        if chosen != self._lang:
+            log.warning("the daemon reads %s, and not %s: using %s", ", ".join(names), self._lang, configured)
+        if (names, configured, chosen) != (self._names, self._configured_lang, self._lang):
+            self._names, self._configured_lang, self._lang = names, configured, chosen
             self._show_panel()
             self._lease_soon()
 

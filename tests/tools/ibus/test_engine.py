@@ -13,6 +13,7 @@ from penstream.tools.drawing import draw_text
 from penstream.tools.emulators.evdev import EvdevEmulator, FifoPen
 from penstream.tools.emulators.neo import NeoEmulator
 from penstream.tools.emulators.pty import PtyPen
+from penstream.tools.ibus.engine import KEY_RELEASE
 from penstream.tools.rig import Daemon, wait_until
 
 WORD, OTHER = "مرحبا", "السلام"
@@ -29,6 +30,10 @@ class Writer:
 
     def focus(self, field, **settings):
         field.focus()
+        # IBus focuses a new engine again as it learns its features, and each time the context changes.
+        # Releasing a key does nothing, and goes to the engine and back behind all that.
+        for _ in range(3):
+            field.call("ProcessKeyEvent", "uuu", ord("a"), 30, KEY_RELEASE)
         return self.wait_for_lease(**settings)
 
     def wait_for_lease(self, **wanted):
@@ -156,11 +161,24 @@ def test_a_taught_alphabet_is_offered_and_typed_but_not_for_digits(desktop, setu
         writer.write(draw_text(SIGNS["west"]))
         wait_until(lambda: field.text == "west")
         wait_until(lambda: "ways" in [each.value[2] for each in field.properties["InputMode"][10].value[2]])
+        field.call("FocusOut")  # or IBus would ignore its next FocusIn
         writer.focus(digits, lang="en", charset="0123456789")
         digits.call("PropertyActivate", "su", "fa", 1)
         writer.wait_for_lease(lang="fa", charset="0123456789")
         digits.call("PropertyActivate", "su", "ways", 1)
         writer.focus(field, lang="ways")
+        field.call("FocusOut")
+
+
+def test_a_language_that_the_daemon_lacks_gives_way_to_its_own(desktop, setup):
+    pen, daemon = setup
+    with desktop.engine(daemon, "--lang", "arabic"), daemon.subscribe(ink=True) as watcher:
+        watcher.request("clear")
+        watcher.lease()
+        writer, field = Writer(pen, watcher), desktop.new_field()
+        writer.focus(field, lang="ar")
+        writer.write(draw_text(WORD))
+        wait_until(lambda: field.text == WORD)
         field.call("FocusOut")
 
 

@@ -23,7 +23,7 @@ from penstream.protocols.pens.evdev import (
 )
 from penstream.protocols.pens.traffic import SIDE
 
-UDEV_REMEDY = "run `sudo penstream service udev`, then plug it in again"
+UDEV_REMEDY = "run `sudo $(which penstream) service udev`, then plug it in again"
 
 # From linux/input.h: the numbers of the requests that read, and two whole requests that write.
 _ID, _NAME, _KEYS_DOWN, _BITS, _AXIS = 0x02, 0x06, 0x18, 0x20, 0x40
@@ -61,7 +61,7 @@ class EvdevLink(DescriptorLink):
 
 @asynccontextmanager
 async def connect(config: PenConfig, listener: Listener) -> AsyncIterator[Link]:
-    fd = open_node(config.target)
+    fd = _open_node(config.target)
     try:
         link = EvdevLink(fd, listener)
         with link.reading(listener, f"{config.target} is disconnected: it was unplugged"):
@@ -70,7 +70,7 @@ async def connect(config: PenConfig, listener: Listener) -> AsyncIterator[Link]:
         os.close(fd)
 
 
-def open_node(path: str) -> int:
+def _open_node(path: str) -> int:
     try:
         return os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
     except PermissionError as error:

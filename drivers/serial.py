@@ -29,12 +29,7 @@ class SerialLink(DescriptorLink):
 
 @asynccontextmanager
 async def connect(config: PenConfig, listener: Listener) -> AsyncIterator[Link]:
-    try:
-        # pyserial sets the port up and locks it. We keep only a descriptor, where it would keep five.
-        with serial.Serial(config.target, config.baud or DEFAULT_BAUD, exclusive=True) as port:
-            link = SerialLink(os.dup(port.fileno()))
-    except (OSError, termios.error, ValueError) as error:
-        raise LinkError(explain(config.target, error)) from error
+    link = SerialLink(open_port(config.target, config.baud or DEFAULT_BAUD))
     gone = f"{config.target} is disconnected: it was unplugged, or another program is reading it"
     try:
         async with on_resume(listener.lost) if CODECS[config.codec].stops_in_suspend else nullcontext():
@@ -42,6 +37,15 @@ async def connect(config: PenConfig, listener: Listener) -> AsyncIterator[Link]:
                 yield link
     finally:
         os.close(link.fd)
+
+
+def open_port(path: str, baud: int) -> int:
+    """pyserial sets the port up and locks it. We keep only a descriptor, where it would keep five."""
+    try:
+        with serial.Serial(path, baud, exclusive=True) as port:
+            return os.dup(port.fileno())
+    except (OSError, termios.error, ValueError) as error:
+        raise LinkError(explain(path, error)) from error
 
 
 def explain(path: str, error: Exception) -> str:

@@ -160,9 +160,9 @@ class EvdevCodec(Codec):
         across, down = self._device.x, self._device.y
         guess = max(across.high - across.low, 0) / ASSUMED_WIDTH_MM or ASSUMED_PER_MM
         per_mm = self.config.per_mm
-        return (x - across.low) / (per_mm or across.per_mm or guess), (y - down.low) / (
-            per_mm or down.per_mm or guess
-        )
+        x_mm = (x - across.low) / (per_mm or across.per_mm or guess)
+        y_mm = (y - down.low) / (per_mm or down.per_mm or guess)
+        return x_mm, y_mm
 
     def _watch_button(self) -> None:
         """A press with the tip in the air switches modes. With the tip down, it is a click or a drag."""

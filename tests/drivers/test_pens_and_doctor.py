@@ -112,7 +112,7 @@ def test_doctor_explains_missing_permissions(pen, tmp_path, monkeypatch):
     """Tests may run as root, whom nothing is denied."""
     monkeypatch.setattr(os, "access", lambda path, mode: mode == os.F_OK and Path(path).exists())
     findings = examine(None, [pen.url, f"evdev://{tmp_path}"])
-    for remedy in ("usermod -aG dialout", "penstream service udev"):
+    for remedy in ("usermod -aG dialout", "service udev"):
         level, text = next(findings)
         assert level == "problem" and remedy in text
 

@@ -9,6 +9,7 @@ from typing import Any
 from dbus_fast import DBusError, Message, Variant
 
 from penstream.drivers.bus import DEVICE, identity_of
+from penstream.drivers.rfcomm import ANOTO_SERVICE
 from penstream.protocols.pens.devices import BOOGIE_PROFILE, GATT_LAYOUTS, SERIAL_PORT_PROFILE, Gatt
 from penstream.protocols.pens.traffic import SIDE
 from penstream.tools.emulators.bluez import ADAPTER_PATH, Bluez, device_path
@@ -154,7 +155,7 @@ class BlePen(Player):
 class RfcommPen(WiredPen):
     """A paired device, with a socket pair for its link. An Anoto pen keeps calling until it is let in."""
 
-    def __init__(self, emulator: Emulator, bluez: Bluez, service: str = "ANOTO STREAMING") -> None:
+    def __init__(self, emulator: Emulator, bluez: Bluez, service: str = ANOTO_SERVICE) -> None:
         super().__init__(emulator)
         self.address = _new_address()
         self.path = device_path(self.address)

@@ -1,12 +1,6 @@
 """An emulator on a real serial port, wired to the machine under test."""
 
-import os
-import termios
-
-import serial
-
-from penstream.drivers.serial import DEFAULT_BAUD, explain
-from penstream.protocols.errors import PenstreamError
+from penstream.drivers.serial import DEFAULT_BAUD, open_port
 from penstream.tools.emulators.emulator import Emulator
 from penstream.tools.emulators.wire import WiredPen
 
@@ -20,11 +14,7 @@ class PortPen(WiredPen):
         self.url = f"{emulator.codec}+serial://ITS-PORT" + f"?baud={baud}" * bool(baud)
 
     def plug(self) -> None:
-        try:
-            with serial.Serial(self._path, self.baud, exclusive=True) as port:
-                self.attach(os.dup(port.fileno()))
-        except (OSError, termios.error, ValueError) as error:
-            raise PenstreamError(explain(self._path, error)) from error
+        self.attach(open_port(self._path, self.baud))
 
     def reconnect(self) -> None:
         """The other end of a wire cannot see a disconnect, only the silence."""

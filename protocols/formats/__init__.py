@@ -33,8 +33,8 @@ _LOOKS = {"jsonl": rb"\A\s*[\[{]", "svc": rb"\A\s*\d+\s*\n\s*-?\d"}
 _UNREAD = {
     "it is a PDF: save each page as a PNG or JPEG image": rb"\A%PDF-",
     "it is an HEIC or AVIF image: save it as PNG or JPEG": rb"\A(?s:.{4})ftyp(hei|mif1|avif)",
-    "it is an image, which only writers and taught alphabets take, by a suffix such as .png or .jpg": (
-        rb"\A(\x89PNG|\xff\xd8\xff)"
+    "it is an image: `writer`, `teach add` and `recognize` take one whose name ends in .png or the like": (
+        rb"\A(\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*|GIF8[79]a|RIFF|P[4-6]\n)"
     ),
     "it is a zip archive or a spreadsheet: unpack it, or save it as CSV": rb"\APK\x03\x04",
 }

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import click
 
@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from penstream.protocols.ink import Ink
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+# For a setting of the daemon, which would take a relative path from its config file.
+ABSOLUTE_FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
+
+rotate_option = click.option(
+    "--rotate", type=click.FloatRange(-360, 360), default=0.0, metavar="DEG", help="Turn the ink clockwise."
+)
 
 
 def language_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -56,19 +62,43 @@ def language_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_language
 
 
+class Troubles:
+    """A bad file is reported and the rest go on. The command then exits with 1, as `with` ends."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if self.count and kind is None:
+            raise click.exceptions.Exit(1)
+
+    def report(self, error: Exception) -> None:
+        click.echo(f"Error: {error}", err=True)
+        self.count += 1
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (PenstreamError, OSError) as error:
+            self.report(error)
+
+
 class InkFiles:
-    """The samples of some files. A bad file is reported and the rest go on; the command then exits with 1."""
+    """In `with`, the samples of some files. Those that are bad go to `troubles`."""
 
     def __init__(self, paths: Sequence[Path], rotate: float = 0.0) -> None:
         self._paths, self._rotate = paths, rotate
-        self.failed: list[Path] = []
+        self.troubles = Troubles()
 
     def __enter__(self) -> Iterator["Ink"]:
         return self._read()
 
-    def __exit__(self, kind: object, *_: object) -> None:
-        if self.failed and kind is None:
-            raise click.exceptions.Exit(1)
+    def __exit__(self, *exception: object) -> None:
+        self.troubles.__exit__(*exception)
 
     def _read(self) -> Iterator["Ink"]:
         from dataclasses import replace
@@ -77,14 +107,6 @@ class InkFiles:
         from penstream.protocols.ink import rotated
 
         for path in self._paths:
-            with self.reporting(path):
+            with self.troubles.reporting():
                 for ink in read_ink(path):
                     yield replace(ink, strokes=rotated(ink.strokes, self._rotate)) if self._rotate else ink
-
-    @contextmanager
-    def reporting(self, path: Path) -> Iterator[None]:
-        try:
-            yield
-        except (PenstreamError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
-            self.failed.append(path)

@@ -75,6 +75,12 @@ def test_an_index_from_a_spreadsheet_labels_the_images(save, tmp_path):
     assert run("teach", "list", "signs") == "1\t1,5\n1\tಕಾ\n"
 
 
+def test_the_symbols_that_file_names_gave_are_shown(save, tmp_path):
+    save("in/1.png", "a"), save("in/2.png", "A")
+    result = CliRunner().invoke(main, ["teach", "add", "signs", str(tmp_path / "in")])
+    assert result.stderr == "New symbols: 1, 2\n"
+
+
 def test_bad_input_is_named_and_changes_nothing(signs, save, tmp_path, folder):
     before, good = (folder / "signs.alphabet").read_bytes(), save("new.png", "a")
     Image.new("L", (50, 50), 250).save(tmp_path / "blank.png")

@@ -104,6 +104,7 @@ def test_bad_input_is_named_and_leaves_the_store_as_it_was(writer, store, ink_fi
         "cannot read an image"
         in writer("enroll", "ada", tmp_path / "ruled.png", "--method", "chaincode").stderr
     )
+    assert "name comes first" in writer("enroll", good, good).stderr
     assert "no writer named 'bo'" in writer("remove", "bo").stderr
     assert contents(store) == before
 

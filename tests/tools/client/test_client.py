@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from penstream.protocols.pens import neo
 from penstream.tools.client import AsyncClient, Client, Unreachable
 from penstream.tools.drawing import draw_text
 from penstream.tools.rig import PENSTREAM, Daemon, transcript, wait_until
@@ -54,6 +55,25 @@ def test_history_is_not_given_and_a_restart_doubles_no_word(daemon):
         assert client.wait_for("final")["context"] == "field"
     assert transcript(client.events) == WORD + OTHER
     assert "offline" in [event["kind"] for event in client.events]
+
+
+def test_listen_prints_text_and_each_piece_of_news_once(daemon, pen):
+    daemon.configure({"desk": pen.url})
+    command = [*PENSTREAM, "listen", "--socket-dir", daemon.socket_dir]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as listener:
+        try:
+            while "online" not in listener.stderr.readline():
+                assert listener.poll() is None
+            daemon.process.send_signal(signal.SIGHUP)
+            pen.play(draw_text(WORD), speed=20)
+            pen.send(neo.message(neo.BATTERY_LOW, b"\5"))
+            with daemon.subscribe() as client:
+                client.wait_for("status", battery=5)
+                client.request("flush")
+            assert listener.stdout.readline() == f"{WORD}\n"
+        finally:
+            listener.kill()
+        assert listener.stderr.readlines().count("desk: connected\n") == 1
 
 
 @pytest.mark.parametrize("is_cleared", [False, True])

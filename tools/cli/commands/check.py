@@ -3,7 +3,8 @@ from pathlib import Path
 
 import click
 
-_FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
+from penstream.tools.cli.reading import ABSOLUTE_FILE
+
 _POSITIVE = click.FloatRange(0, min_open=True)
 
 
@@ -15,17 +16,18 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 @click.option(
     "--speed", type=_POSITIVE, default=math.inf, help="1 is the pen's own pace. By default no pauses."
 )
-@click.option("--junit", type=_FILE, metavar="XML", help="Write a JUnit report here.")
+@click.option("--junit", type=ABSOLUTE_FILE, metavar="XML", help="Write a JUnit report here.")
 @click.option("--renew", is_flag=True, help="Make the present readings the expected ones.")
 @click.option("--lang", help="For files that hold no settings; by default ar.")
-@click.option("--lexicon", type=_FILE, help="A closed list, for files that hold no settings.")
-@click.option("--model", type=_FILE, help="A model from `penstream train`.")
+@click.option("--lexicon", type=ABSOLUTE_FILE, help="A closed list, for files that hold no settings.")
+@click.option("--model", type=ABSOLUTE_FILE, help="A model from `penstream train`.")
 def command(
     folder: Path, budget: float, speed: float, junit: Path | None, renew: bool, **settings: object
 ) -> None:
-    """Replay a folder of recordings through a real daemon, and compare each with its NAME.txt.
+    """Replay a folder of recordings, and check their text.
 
-    Exits with 1 on other text, too long a delay, lost samples, a missing expectation or an empty folder.
+    Each goes through a real daemon, and is compared with its NAME.txt. Exits with 1 on other text, too long a
+    delay, lost samples, a missing expectation or an empty folder.
     """
     from penstream.protocols.errors import PenstreamError
     from penstream.tools.rig import Daemon

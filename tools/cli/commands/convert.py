@@ -2,17 +2,18 @@ from pathlib import Path
 
 import click
 
-from penstream.tools.cli.reading import FILE, InkFiles
+from penstream.tools.cli.reading import FILE, InkFiles, rotate_option
 
 
 @click.command()
 @click.argument("files", metavar="IN...", nargs=-1, required=True, type=FILE)
 @click.argument("out", type=FILE)
-@click.option("--rotate", type=click.FloatRange(-360, 360), default=0.0, metavar="DEG", help="Clockwise.")
+@rotate_option
 def command(files: tuple[Path, ...], out: Path, rotate: float) -> None:
-    """Write ink files as one .inkml, .csv, .tsv or .jsonl file, which may end in .gz, .xz or .bz2.
+    """Write ink files as one .inkml, .csv, .tsv or .jsonl file.
 
-    If an input is bad, the others are still converted, but an OUT that exists is left as it is.
+    OUT may also end in .gz, .xz or .bz2. If an input is bad, the others are still converted, but an OUT that
+    exists is left as it is.
     """
     from collections.abc import Iterator
 
@@ -24,7 +25,7 @@ def command(files: tuple[Path, ...], out: Path, rotate: float) -> None:
 
     def checked(inks: Iterator[Ink]) -> Iterator[Ink]:
         yield from inks
-        if len(inputs.failed) == len(files) or (inputs.failed and out.exists()):
+        if inputs.troubles.count == len(files) or (inputs.troubles.count and out.exists()):
             raise click.ClickException(f"{out} was not written")
 
     with inputs as inks:

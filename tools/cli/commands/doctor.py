@@ -9,9 +9,9 @@ _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 @click.option("--config", "config_path", type=click.Path(path_type=Path), help="The daemon's config file.")
 @click.option("--pen", "pen_urls", multiple=True, metavar="URL", help="Check this pen, not the config's.")
 def command(config_path: Path | None, pen_urls: tuple[str, ...]) -> None:
-    """Check the pens, Bluetooth, the model and the cache, and say what to mend.
+    """Say what is wrong, and how to mend it.
 
-    It opens no port. Exits with 1 if there is a problem.
+    It checks the pens, Bluetooth, the model and the cache, and opens no port. A problem exits with 1.
     """
     from penstream.tools.doctor import examine
 

@@ -34,17 +34,29 @@ async def _listen(address: "Address", as_json: bool) -> None:
 
     async with AsyncClient(address, wait=True) as client:
         hint = asyncio.get_running_loop().call_later(1, lambda: _say(client.address.explain_silence()))
-        writers: dict[str, str | None] = {}
+        said: dict[tuple[str, str | None], str] = {}  # the latest news of each kind, by pen
         async for event in client:
             hint.cancel()
             if as_json and "v" in event:
                 click.echo(json.dumps(event, ensure_ascii=False))
-            elif event["kind"] != "writer":
+            elif not (news := _news(event)):
                 _show(event)
-            elif writers.get(event["pen"], "") != event["writer"]:
-                writers[event["pen"]] = event["writer"]
-                click.echo(ERASE_LINE * sys.stdout.isatty(), nl=False)
-                _say(f"{event['pen']}: the writer is {event['writer'] or 'unknown'}")
+            elif event["kind"] not in ("status", "writer"):
+                said.clear()
+                _say(news)
+            elif said.get(topic := (event["kind"], event["pen"])) != news:
+                said[topic] = news
+                _say(news)
+
+
+def _news(event: "Event") -> str | None:
+    if event["kind"] == "status":
+        return f"{event['pen']}: {'muted' if event['muted'] else event['cause'] or event['state']}"
+    if event["kind"] == "writer":
+        return f"{event['pen']}: the writer is {event['writer'] or 'unknown'}"
+    if event["kind"] == "lost":
+        return f"{event['pen']}: some text was missed, and the daemon no longer has it"
+    return f"the daemon is {event['kind']}" if event["kind"] in ("online", "offline") else None
 
 
 def _show(event: "Event") -> None:
@@ -55,13 +67,8 @@ def _show(event: "Event") -> None:
         click.echo(event["text"])
     elif event["kind"] == "revision":
         click.echo(f"{event['text']}\t(replaces segment {event['segment']} of {event['pen']})")
-    elif event["kind"] == "status":
-        _say(f"{event['pen']}: {'muted' if event['muted'] else event['cause'] or event['state']}")
-    elif event["kind"] == "lost":
-        _say(f"{event['pen']}: some text was missed, and the daemon no longer has it")
-    elif event["kind"] in ("online", "offline"):
-        _say(f"the daemon is {event['kind']}")
 
 
 def _say(news: str) -> None:
+    click.echo(ERASE_LINE * sys.stdout.isatty(), nl=False)
     click.echo(news, err=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from penstream.tools.cli.reading import FILE, InkFiles, language_options
+from penstream.tools.cli.reading import FILE, InkFiles, Troubles, language_options, rotate_option
 
 if TYPE_CHECKING:
     from penstream.daemon.alphabets.reader import SymbolReader
@@ -16,13 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=FILE)
-@click.option(
-    "--rotate",
-    type=click.FloatRange(-360, 360),
-    default=0.0,
-    metavar="DEG",
-    help="Turn the ink clockwise first.",
-)
+@rotate_option
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a sample.")
 @language_options
 def command(files: tuple[Path, ...], rotate: float, as_json: bool, language: "Language") -> None:
@@ -36,7 +30,7 @@ def command(files: tuple[Path, ...], rotate: float, as_json: bool, language: "La
         if not any(map(is_image, files)):
             readings = ((ink.id, reading) for ink, reading in recognize_all(inks, language))
         elif language.symbols and all(map(is_image, files)) and not rotate:
-            readings = _read_images(files, language.symbols, inputs)
+            readings = _read_images(files, language.symbols, inputs.troubles)
         else:
             raise click.UsageError("only a taught alphabet reads images, and not with ink files or --rotate")
         for name, reading in with_progress(readings, "Reading", shown=not sys.stdout.isatty()):
@@ -56,11 +50,11 @@ def command(files: tuple[Path, ...], rotate: float, as_json: bool, language: "La
 
 
 def _read_images(
-    paths: tuple[Path, ...], symbols: "SymbolReader", inputs: InkFiles
+    paths: tuple[Path, ...], symbols: "SymbolReader", troubles: Troubles
 ) -> Generator[tuple[str, "Reading"], None, None]:
     from penstream.daemon.alphabets.pictures import picture_of_image
     from penstream.protocols.formats.image import read_image
 
     for path in paths:
-        with inputs.reporting(path):
+        with troubles.reporting():
             yield str(path), symbols.read_drawing(picture_of_image(read_image(path), str(path)))

@@ -27,5 +27,7 @@ def command(prompts: Path | None, **job: Any) -> None:
     from penstream.protocols.formats.words import read_words
     from penstream.tools.recorder import Job, record
 
+    if job["writer"] and not prompts:
+        raise click.UsageError("--writer goes with --prompts: only labelled ink has a writer")
     words = read_words(prompts) if prompts else ()
     asyncio.run(record(Job(prompts=words, **job), lambda news: click.echo(news, err=True)))

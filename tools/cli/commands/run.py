@@ -4,15 +4,14 @@ from pathlib import Path
 import click
 
 from penstream.tools.cli.connection import socket_dir_option
-
-_FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
+from penstream.tools.cli.reading import ABSOLUTE_FILE
 
 
 @click.command()
 @click.option("--config", type=click.Path(path_type=Path), help="By default ~/.config/penstream/config.toml.")
 @click.option("--pen", "pens", metavar="URL", multiple=True, help="A pen to read, in place of the config's.")
 @click.option("--lang", help="ar, fa, en or a taught alphabet; by default ar.")
-@click.option("--lexicon", type=_FILE, help="A closed list of what may be written, one entry a line.")
+@click.option("--lexicon", type=ABSOLUTE_FILE, help="A closed list of what may be written, one entry a line.")
 @click.option("--writers/--no-writers", default=None, help="Say which enrolled writer holds each pen.")
 @click.option(
     "--store",

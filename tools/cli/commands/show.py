@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from penstream.tools.cli.reading import FILE, InkFiles, language_options
+from penstream.tools.cli.reading import FILE, InkFiles, language_options, rotate_option
 
 if TYPE_CHECKING:
     from penstream.daemon.recognition.language import Language
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 @click.option("--out", "-o", required=True, type=FILE, help="The picture to write: a .png or an .svg.")
 @click.option("--skip", type=click.IntRange(0), default=0, help="Leave out so many samples first.")
 @click.option("--count", type=click.IntRange(1, 50), default=20, show_default=True, help="Samples to draw.")
-@click.option("--rotate", type=click.FloatRange(-360, 360), default=0.0, metavar="DEG", help="Clockwise.")
+@rotate_option
 @language_options
 def command(
     files: tuple[Path, ...], out: Path, skip: int, count: int, rotate: float, language: "Language"
 ) -> None:
-    """Draw ink with its reading, and a colour and a box for each letter."""
+    """Draw ink with its reading. Each letter gets a colour and a box."""
     from penstream.tools.cli.progress import with_progress
     from penstream.tools.corpus import recognize_all
     from penstream.tools.picture import panel_of, save_picture

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from penstream.daemon.alphabets.drawings import Example
     from penstream.tools.client import Address
 
+MAX_NAMED = 20
 # For each method, its options and their values.
 OPTIONS: dict[str, dict[str, Sequence[Any]]] = {
     "shapes": {},
@@ -128,6 +129,8 @@ def live(
             daemon = client.request("describe")
             if pen and pen not in daemon["pens"]:
                 raise PenstreamError(f"there is no pen named {pen!r}; `penstream status` lists them")
+            if not any(each["state"] == "connected" for each in client.request("status")["pens"]):
+                click.echo("No pen is connected yet: see `penstream status`.", err=True)
             client.lease(**Settings(pen=pen, private=True) if pen else Settings(private=True))
             drawings = written_drawings(client, pause_ms or daemon["pause_ms"])
             try:
@@ -225,5 +228,10 @@ def _teach(name: str, examples: Sequence["Example"], choice: Choice) -> None:
 
     with editing(name) as alphabet:
         alphabet.choose(*choice)
+        known = set(alphabet.symbols)
         new = alphabet.add(examples)
     click.echo(f"{name}: {alphabet.summary}; {new:,} new")
+    # Labels come from the names of files and folders, and a wrong one must not pass unseen.
+    if symbols := sorted(set(alphabet.symbols) - known):
+        rest = f" and {len(symbols) - MAX_NAMED:,} more" * (len(symbols) > MAX_NAMED)
+        click.echo(f"New symbols: {', '.join(symbols[:MAX_NAMED])}{rest}", err=True)

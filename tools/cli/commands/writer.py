@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from penstream.protocols.errors import PenstreamError
-from penstream.tools.cli.reading import FILE
+from penstream.tools.cli.reading import FILE, Troubles
 
 if TYPE_CHECKING:
     from penstream.daemon.writers.evidence import Evidence, Gallery, Verdict
@@ -44,18 +44,6 @@ class _Described(NamedTuple):
     evidence: "Evidence"
 
 
-class _Troubles(list[Exception]):
-    """A bad file is reported and the rest go on; the command then exits with 1."""
-
-    def report(self, error: Exception) -> None:
-        click.echo(f"Error: {error}", err=True)
-        self.append(error)
-
-    def exit_if_any(self) -> None:
-        if self:
-            raise click.exceptions.Exit(1)
-
-
 @click.group()
 def command() -> None:
     """Know who is writing, from ink or scans. This is no authentication."""
@@ -68,17 +56,22 @@ def command() -> None:
 @method_option
 def enroll(name: str, files: tuple[Path, ...], store: "Store", method: str) -> None:
     """Learn a writer's hand from ink files or images, or add to what is known of it."""
+    from penstream.protocols.formats import is_ink
+    from penstream.protocols.formats.image import is_image
+
+    if Path(name).is_file() and (is_ink(Path(name)) or is_image(Path(name))):
+        raise click.UsageError(f"{name} is a file: the writer's name comes first")
     store.path(name)  # a bad name is refused before the files are read
     if name.strip() == STRANGER:
         raise PenstreamError(f"{STRANGER!r} is what a stranger is called: choose another name")
-    troubles = _Troubles()
+    troubles = Troubles()
     samples: dict[str, list[Evidence]] = {}
     for each in _describe(files, troubles, method):
         if each.evidence.total:
             samples.setdefault(each.method.key, []).append(each.evidence)
         else:
             click.echo(f"{each.id}: left out, as it holds marks but no writing", err=True)
-    if troubles:
+    if troubles.count:
         raise PenstreamError("nothing was enrolled")
     click.echo(f"{name}\t{_summary(store.enroll(name, samples))}")
 
@@ -100,22 +93,21 @@ def identify(files: tuple[Path, ...], as_json: bool, store: "Store", method: str
     from penstream.daemon.writers.evidence import Verdict
     from penstream.daemon.writers.store import under
 
-    troubles = _Troubles()
-    if not (profiles := store.profiles(troubles.report)):
-        raise PenstreamError(f"no writer is enrolled in {store.folder}: see `penstream writer enroll`")
-    galleries: dict[str, Gallery] = {}
-    for sample, way, evidence in _describe(files, troubles, method, classifier):
-        if way.key not in galleries:
-            if not (known := under(way.key, profiles)):
-                others = ", ".join(sorted({_source(key) for each in profiles.values() for key in each}))
-                raise PenstreamError(f"no writer is enrolled for {_source(way.key)}, only for {others}")
-            galleries[way.key] = way.gallery(known)
-        if evidence.total < MIN_LETTERS:
-            click.echo(f"{sample}: too little writing to tell", err=True)
-            _print(sample, Verdict(None, []), as_json)
-        else:
-            _print(sample, galleries[way.key].identify([evidence])[0], as_json)
-    troubles.exit_if_any()
+    with Troubles() as troubles:
+        if not (profiles := store.profiles(troubles.report)):
+            raise PenstreamError(f"no writer is enrolled in {store.folder}: see `penstream writer enroll`")
+        galleries: dict[str, Gallery] = {}
+        for sample, way, evidence in _describe(files, troubles, method, classifier):
+            if way.key not in galleries:
+                if not (known := under(way.key, profiles)):
+                    others = ", ".join(sorted({_source(key) for each in profiles.values() for key in each}))
+                    raise PenstreamError(f"no writer is enrolled for {_source(way.key)}, only for {others}")
+                galleries[way.key] = way.gallery(known)
+            if evidence.total < MIN_LETTERS:
+                click.echo(f"{sample}: too little writing to tell", err=True)
+                _print(sample, Verdict(None, []), as_json)
+            else:
+                _print(sample, galleries[way.key].identify([evidence])[0], as_json)
 
 
 @command.command("list")
@@ -123,12 +115,11 @@ def identify(files: tuple[Path, ...], as_json: bool, store: "Store", method: str
 @store_option
 def list_writers(as_json: bool, store: "Store") -> None:
     """Show who is enrolled, and from how much writing."""
-    troubles = _Troubles()
-    for name, profile in store.profiles(troubles.report).items():
-        letters = {key: round(each.total) for key, each in profile.items()}
-        as_object = json.dumps({"writer": name, "letters": letters}, ensure_ascii=False)
-        click.echo(as_object if as_json else f"{name}\t{_summary(profile)}")
-    troubles.exit_if_any()
+    with Troubles() as troubles:
+        for name, profile in store.profiles(troubles.report).items():
+            letters = {key: round(each.total) for key, each in profile.items()}
+            as_object = json.dumps({"writer": name, "letters": letters}, ensure_ascii=False)
+            click.echo(as_object if as_json else f"{name}\t{_summary(profile)}")
 
 
 @command.command()
@@ -139,7 +130,7 @@ def remove(name: str, store: "Store") -> None:
     store.remove(name)
 
 
-def _describe(paths: Sequence[Path], troubles: _Troubles, name: str, *options: Any) -> Iterator[_Described]:
+def _describe(paths: Sequence[Path], troubles: Troubles, name: str, *options: Any) -> Iterator[_Described]:
     from penstream.daemon.writers.methods import Sample, choose
     from penstream.daemon.writers.scan import is_blank
     from penstream.protocols.formats import read_ink
@@ -155,15 +146,13 @@ def _describe(paths: Sequence[Path], troubles: _Troubles, name: str, *options: A
 
     letters = 0.0
     for path in paths:
-        try:
+        with troubles.reporting():
             for sample_id, sample in samples(path):
                 method = choose(name, sample, *options)
                 evidence = method.describe(sample)
                 letters += evidence.total
                 yield _Described(sample_id, method, evidence)
-        except (PenstreamError, OSError) as error:
-            troubles.report(error)
-    if letters < MIN_LETTERS and not troubles:
+    if letters < MIN_LETTERS and not troubles.count:
         raise PenstreamError(f"there is too little writing in {', '.join(map(str, paths))}")
 
 

@@ -10,8 +10,9 @@ install: .venv/.installed-$(EXTRAS)
 demo: install
 	$(BIN)/penstream demo
 
+# Much of a test is waiting, so three at a time keep two cores busy.
 test: install
-	$(BIN)/pytest $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile $(PYTEST_ARGS)
 
 # mypy reads the types of every extra, and finds the four packages through a link with their installed name.
 lint: .venv/.installed-$(ALL_EXTRAS)

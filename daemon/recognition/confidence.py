@@ -8,9 +8,10 @@ from penstream.daemon.recognition.decoder import Hypothesis
 TEMPERATURE = 1.35  # the scores alone are too sure of themselves
 
 # Evidence for an entry is in nats. These keep unlisted ink that is taken for an entry under 1 in 100.
-EVIDENCE_PER_LETTER = 0.4  # long texts seldom resemble each other by chance
-NEEDED, NEEDED_PER_LOG_SIZE, SMALL_LEXICON = 1.7, 1.2, 500
-EVEN_ODDS = -10.0  # the spare evidence at which the best entry is as likely right as wrong
+EVIDENCE_PER_LETTER = 1.8  # long texts seldom resemble each other by chance
+NEEDED, NEEDED_PER_LOG_SIZE, SMALL_LEXICON = 7.7, 1.2, 500
+MAX_MISFIT = 3.0  # or a long entry would pass for a text that differs from it in one letter
+EVEN_ODDS, ODDS_WIDTH = -10.0, 4.0  # the spare evidence at which the best entry is as likely right as wrong
 
 Ranked = list[tuple[Hypothesis, float]]
 
@@ -49,6 +50,7 @@ def rank_entries(
     if not entries:
         return [], False
     best = entries[0].score
-    evidence = (best - free.ink) + (best - unlisted_score) + EVIDENCE_PER_LETTER * len(free.text)
+    evidence = best - unlisted_score + EVIDENCE_PER_LETTER * len(free.text)
     spare = evidence - NEEDED - NEEDED_PER_LOG_SIZE * math.log(max(listed / SMALL_LEXICON, 1))
-    return _shares(entries, (1 + math.tanh((spare - EVEN_ODDS) / 6)) / 2), spare > 0
+    is_listed = (1 + math.tanh((spare - EVEN_ODDS) / ODDS_WIDTH)) / 2
+    return _shares(entries, is_listed), spare > 0 and free.ink - best < MAX_MISFIT

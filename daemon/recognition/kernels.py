@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils as _cgutils
-from numba.core import types
+from numba.core import cgutils, types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -18,7 +17,6 @@ QUAD = 4  # inputs that one 32-bit lane takes at a time
 TILE = 4  # frames that share one reading of the weights
 OUTPUT_MULTIPLE = 64  # what every processor's block of outputs divides
 
-cgutils: Any = _cgutils  # it has no type annotations
 _I8, _I16, _I32 = ir.IntType(8), ir.IntType(16), ir.IntType(32)
 
 

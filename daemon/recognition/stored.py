@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from penstream.daemon.recognition.answer import ALTERNATIVES, between
-from penstream.daemon.recognition.frames import MAX_STROKES
+from penstream.daemon.recognition.frames import MAX_STROKES, in_air
 from penstream.daemon.recognition.language import Language
 from penstream.daemon.recognition.reader import Reader
 from penstream.daemon.recognition.segmenter import Outcome, Segmenter
@@ -84,3 +84,4 @@ def warm_up(language: Language) -> None:
     segmenter.flush()
     if not language.symbols:
         reader.reading(in_doubt=True)
+        in_air(reader.features.frames, 0)  # for a space, which this ink may not be read to have

@@ -10,9 +10,9 @@ from dbus_fast import Variant
 from penstream.tools.bench import Comparison, Setup
 from penstream.tools.bench.repeats import median_ms
 from penstream.tools.drawing import draw_text
-from penstream.tools.emulators.desktop import Entry, private_desktop
 from penstream.tools.ibus.bus import IBUS, IBUS_PATH
 from penstream.tools.rig import PATIENCE_S, Daemon, Subscriber, wait_until
+from penstream.tools.testing.desktop import Entry, private_desktop
 
 WORD = "مرحبا"
 SETTLING_S = 0.03  # for the last word's lease, and this one's preedit

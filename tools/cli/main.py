@@ -1,6 +1,7 @@
 """The entry point. A command is the function `command` of the module with its name in `commands`."""
 
 import importlib
+import os
 import pkgutil
 from typing import Any
 
@@ -33,3 +34,6 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="penstream")
 def main() -> None:
     """Turn live ink into Arabic, Persian and English text."""
+    # Threads that spin while they wait for one another take ten times as long on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -35,7 +35,7 @@ class Muon(torch.optim.Optimizer):
 def _orthogonal(matrix: Tensor) -> Tensor:
     if len(matrix) > len(matrix.T):
         return _orthogonal(matrix.T).T
-    x = matrix / torch.linalg.norm(matrix).clamp(min=1e-7)
+    x: Tensor = matrix / torch.linalg.norm(matrix).clamp(min=1e-7)
     x = x.bfloat16() if has_bfloat16(x.device.type) else x
     for _ in range(ROUNDS):
         square = x @ x.T

@@ -45,6 +45,14 @@ def test_unlisted_ink_is_no_match_and_keeps_its_free_reading():
     assert reading.alternatives[0].text == "القاهرة" and reading.alternatives[0].confidence < 0.1
 
 
+def test_a_long_entry_is_no_match_for_a_name_that_differs_in_one_letter():
+    entries = ("محمد عبد الله حسن",)
+    assert [read(f"محمد عبد الله {name}", lexicon=entries).matched for name in ("حسن", "حسين")] == [
+        True,
+        False,
+    ]
+
+
 def test_some_entry_is_best_however_little_the_ink():
     reading = read("ا", lexicon=("الاسكندرية الجديدة",))
     assert (reading.matched, reading.alternatives[0].text) == (False, "الاسكندرية الجديدة")

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from penstream.tools.emulators.desktop import private_desktop
+from penstream.tools.testing.desktop import private_desktop
 
 
 @pytest.fixture(scope="module")

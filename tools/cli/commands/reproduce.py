@@ -11,8 +11,9 @@ from penstream.tools import experiments
 @click.argument("data_folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a figure.")
 def command(name: str, data_folder: Path, as_json: bool) -> None:
-    """Run an experiment, and set its figures beside the paper's or the target.
+    """Run an experiment on the public data.
 
+    Its figures are set beside the paper's, or the target.
     DATA_FOLDER holds ink/NAME.jsonl.xz and images/NAME.zip.
     """
     for count, result in enumerate(experiments.run(name, data_folder)):

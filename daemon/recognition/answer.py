@@ -38,7 +38,8 @@ class Found(NamedTuple):
 
 
 def free_reading(seen: Seen, free: Found) -> Reading:
-    ranked = confidence.rank([_tidy(each, seen.frames) for each in free.hypotheses])
+    tidied = [_tidy(each, seen.frames) for each in free.hypotheses]
+    ranked = confidence.rank(tidied, free.decoder.search.temperature)
     if not ranked:
         return Reading("", 0.0, (), ())
     best = ranked[0][0]
@@ -59,8 +60,11 @@ def listed_reading(seen: Seen, free: Found, closed: Found, lexicon: Lexicon) -> 
         each._replace(text=lexicon.entry(each.text, each.node, reading.text)) for each in closed.hypotheses
     ]
     unlisted = (each.score for each in rivals if lexicon.key_of(each.text) not in lexicon.entries)
-    unlisted_score = next(unlisted, rivals[0].score - free.decoder.search.margin)
-    ranked, matched = confidence.rank_entries(entries, rivals[0], unlisted_score, len(lexicon.entries))
+    search = free.decoder.search
+    unlisted_score = next(unlisted, rivals[0].score - search.margin)
+    ranked, matched = confidence.rank_entries(
+        entries, rivals[0], unlisted_score, len(lexicon.entries), search.temperature
+    )
     alternatives = tuple(Alternative(each.text, share) for each, share in ranked[:ALTERNATIVES])
     if not matched:
         return reading._replace(alternatives=alternatives, matched=False)

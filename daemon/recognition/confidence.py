@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from penstream.daemon.recognition.decoder import Hypothesis
 
-TEMPERATURE = 1.35  # the scores alone are too sure of themselves
-
 # Evidence for an entry is in nats. These keep unlisted ink that is taken for an entry under 1 in 100.
 EVIDENCE_PER_LETTER = 1.8  # long texts seldom resemble each other by chance
 NEEDED, NEEDED_PER_LOG_SIZE, SMALL_LEXICON = 7.7, 1.2, 500
@@ -16,13 +14,13 @@ EVEN_ODDS, ODDS_WIDTH = -10.0, 4.0  # the spare evidence at which the best entry
 Ranked = list[tuple[Hypothesis, float]]
 
 
-def _shares(hypotheses: Sequence[Hypothesis], total: float) -> Ranked:
+def _shares(hypotheses: Sequence[Hypothesis], temperature: float, total: float) -> Ranked:
     """`total` divided among the distinct texts, best first."""
     first: dict[str, Hypothesis] = {}
     weights: dict[str, float] = {}
     for each in hypotheses:
         first.setdefault(each.text, each)
-        weight = math.exp((each.score - hypotheses[0].score) / TEMPERATURE)
+        weight = math.exp((each.score - hypotheses[0].score) / temperature)
         weights[each.text] = weights.get(each.text, 0.0) + weight
     unit = total / sum(weights.values())
     return sorted(
@@ -30,8 +28,8 @@ def _shares(hypotheses: Sequence[Hypothesis], total: float) -> Ranked:
     )
 
 
-def rank(hypotheses: Sequence[Hypothesis]) -> Ranked:
-    return _shares(hypotheses, 1.0) if hypotheses else []
+def rank(hypotheses: Sequence[Hypothesis], temperature: float) -> Ranked:
+    return _shares(hypotheses, temperature, 1.0) if hypotheses else []
 
 
 def in_any_case(ranked: Ranked) -> float:
@@ -41,7 +39,7 @@ def in_any_case(ranked: Ranked) -> float:
 
 
 def rank_entries(
-    entries: Sequence[Hypothesis], free: Hypothesis, unlisted_score: float, listed: int
+    entries: Sequence[Hypothesis], free: Hypothesis, unlisted_score: float, listed: int, temperature: float
 ) -> tuple[Ranked, bool]:
     """The entries by their confidence, and whether the best one is a match.
 
@@ -53,4 +51,4 @@ def rank_entries(
     evidence = best - unlisted_score + EVIDENCE_PER_LETTER * len(free.text)
     spare = evidence - NEEDED - NEEDED_PER_LOG_SIZE * math.log(max(listed / SMALL_LEXICON, 1))
     is_listed = (1 + math.tanh((spare - EVEN_ODDS) / ODDS_WIDTH)) / 2
-    return _shares(entries, is_listed), spare > 0 and free.ink - best < MAX_MISFIT
+    return _shares(entries, temperature, is_listed), spare > 0 and free.ink - best < MAX_MISFIT

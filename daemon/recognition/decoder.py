@@ -10,6 +10,7 @@ from penstream.daemon.recognition.frames import MAX_FRAMES
 from penstream.daemon.recognition.grammar import END, PREFIX_FIELDS, Grammar, begin, extend, prior_before
 
 UNUSED = -1
+TEMPERATURE = 1.35
 _NEGLIGIBLE, _GAIN_STEPS = 8, 128  # nats, and steps a nat
 _GAINS = np.log1p(np.exp(-(np.arange(_NEGLIGIBLE * _GAIN_STEPS + 1) + 0.5) / _GAIN_STEPS)).astype(np.float32)
 _HYPOTHESIS = np.dtype(
@@ -35,6 +36,7 @@ class Search(NamedTuple):
     grammar: Grammar
     width: int
     margin: float  # hypotheses this many nats behind the best are dropped
+    temperature: float = TEMPERATURE  # for confidence: the scores alone are too sure of themselves
 
 
 class Hypothesis(NamedTuple):

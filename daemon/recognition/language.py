@@ -32,6 +32,7 @@ RIGHT_TO_LEFT = ("ar", "fa", "he", "ur")
 # Chosen on the dev splits.
 PRIOR_WEIGHT, LETTER_BONUS = 0.8, 2.2
 UNLISTED_SHARE = math.log(0.03)
+TEMPERATURES = {"ar": 1.55, "en": 1.25}  # of the shipped models that differ from the usual
 WIDTH, MARGIN = 48, 13.0
 SINGLE_MARGIN = 200.0  # some character must win, however unlike one the ink is
 
@@ -69,7 +70,10 @@ def prepare(hints: Hints, model: Path | None = None) -> Language:
     loaded, weights = _load(path, path.stat().st_mtime_ns if path.exists() else 0)
     written = _written(loaded.alphabet, hints)
     lexicon = None if hints.lexicon is None else build_lexicon(hints.lexicon, hints.lang, written)
-    return Language(hints, loaded, weights, _open_search(loaded.alphabet, written, hints), lexicon)
+    search = _open_search(loaded.alphabet, written, hints)
+    if model is None:
+        search = search._replace(temperature=TEMPERATURES.get(hints.lang, search.temperature))
+    return Language(hints, loaded, weights, search, lexicon)
 
 
 @lru_cache(maxsize=8)

@@ -38,6 +38,7 @@ class Segment:
     text: str = ""  # once it is final
     last_ms: float = -math.inf
     patch: Patch | None = None
+    searched_mm: float = 0.0  # its width when it was last read for a break
 
     def hold(self, strokes: list[PenStroke], least_size: float = 0.0) -> None:
         self.strokes = strokes

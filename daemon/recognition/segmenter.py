@@ -23,7 +23,8 @@ __all__ = ["Outcome", "Segmenter"]
 
 MAX_STROKE_SAMPLES = 4096  # a longer stroke is cut there
 CHECK_EVERY = 16  # samples; a stroke that has left the open segment need not end before that is final
-TWO_WORDS = 10  # in sizes of the writing: nothing narrower is worth reading for a break
+# In sizes of the writing: ink is read for a break once it is so wide, and whenever it has grown so much more.
+TWO_WORDS, NEXT_LETTERS = 14, 4
 
 
 def _is_nearer(segment: Segment, other: Segment, shape: Shape) -> bool:
@@ -245,8 +246,10 @@ class Segmenter:
 
     def _finish_words(self, segment: Segment) -> None:
         assert segment.patch
-        if segment.patch.right - segment.patch.left < TWO_WORDS * segment.patch.size:
+        width_mm, size = segment.patch.right - segment.patch.left, segment.patch.size
+        if width_mm < max(TWO_WORDS * size, segment.searched_mm + NEXT_LETTERS * size):
             return
+        segment.searched_mm = width_mm
         self._reader.update(segment.strokes, segment.first.language)
         if not (found := self._reader.word_break()):
             return

@@ -39,8 +39,9 @@ def test_all_that_the_bench_times_is_the_same_network():
 
 
 def test_bench_reports_each_measure_beside_its_baseline_and_plots_them(cli, tmp_path):
-    output = cli("bench", "--quick", "--json", "--plot", tmp_path / "ratios.svg").stdout
-    measures = {each["name"].split(",")[0]: each for each in map(json.loads, output.splitlines())}
+    run = cli("bench", "--quick", "--json", "--plot", tmp_path / "ratios.svg")
+    assert run.returncode == 0, run.stderr
+    measures = {each["name"].split(",")[0]: each for each in map(json.loads, run.stdout.splitlines())}
     assert set(measures) >= {"Streaming frame", "Port to subscriber", "Pens on one core", "Recognize"}
     delay, rate = measures["Port to subscriber"], measures["Recognize"]
     assert delay["ratio"] == delay["baseline"] / delay["ours"] > 0

@@ -27,7 +27,11 @@ def compare(setup: Setup) -> Iterator[Comparison]:
     many, language = 2 * FEW if setup.quick else 500, prepare(Hints())
     lines = list(islice(cycle(setup.inks), many))
     letters = enumerate(islice(cycle(ARABIC_LETTERS), many))
-    symbols = [Ink(str(seed), draw_text(letter, seed), letter) for seed, letter in letters]
+    # Each is a little wider than the last, as an alphabet takes no example twice.
+    symbols = [
+        Ink(str(n), [stroke * [1, 1 + n / 1000, 1, 1] for stroke in draw_text(letter)], letter)
+        for n, letter in letters
+    ]
 
     def read(inks: Sequence[Ink], _: Path) -> None:
         for ink in inks:

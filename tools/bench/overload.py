@@ -1,5 +1,6 @@
-"""Twice the pens that the core carries; and one pen beside another that floods or scribbles."""
+"""Twice and four times the pens that the core carries; and one pen beside another that floods or scribbles."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -75,5 +76,6 @@ def compare(setup: Setup) -> Iterator[Comparison]:
     counts, seconds = (COUNTS[:1], 1) if setup.quick else (COUNTS, 8)
     with plugged_in(counts[-1], inks) as crowd, the_daemon(crowd) as daemon:
         most = max(carried(crowd, daemon, counts, seconds), default=counts[0])
-    yield from overloaded(2 * most, inks, 1 if setup.quick else 20)
+    for times in (2,) if setup.quick else (2, 4):
+        yield from overloaded(math.ceil(times * most / len(inks)) * len(inks), inks, 1 if setup.quick else 20)
     yield from beside_nuisances(inks, 1 if setup.quick else 20)

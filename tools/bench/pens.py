@@ -9,7 +9,7 @@ from penstream.tools.bench.crowd import Crowd, Round, Subject, plugged_in
 from penstream.tools.bench.ink import PERIOD_MS
 from penstream.tools.bench.subjects import resident_mb, the_daemon, the_relay
 
-COUNTS = (10, 50, 100, 150, 200, 250, 300, 400, 500, 600, 800, 1000)
+COUNTS = (10, 25, 50, 75, 100, 150, 200, 250, 300, 400, 500, 600, 800, 1000)
 MEMORY_PENS, MEMORY_SPEED = 20, 4
 
 

@@ -18,7 +18,7 @@ from penstream.tools.bench import relay
 from penstream.tools.bench.crowd import Crowd, Key, Subject
 from penstream.tools.rig import Daemon, wait_until
 
-SUBSCRIBING_S = 0.5
+QUIET_S, QUIET_LOAD = 0.5, 0.02
 
 
 @contextmanager
@@ -29,8 +29,8 @@ def the_daemon(crowd: Crowd, **settings: Any) -> Iterator[Subject]:
         message = msgpack.unpackb(body)
         if topic.startswith(b"status"):
             losses[message["pen"]] = message["lost"] + message["dropped"]
-        is_news = topic.startswith((b"partial", b"revision"))
-        return (int(message["pen"]), message["last_ms"]) if is_news else None
+        # A revision may have had to wait for later ink, and does not name the sample that released it.
+        return (int(message["pen"]), message["last_ms"]) if topic.startswith(b"partial") else None
 
     with Daemon({str(number): pen.url for number, pen in enumerate(crowd.pens)}, **settings) as daemon:
         for pen in crowd.pens:
@@ -80,13 +80,19 @@ def _watching(pid: int, socket_dir: Path) -> Iterator[zmq.Socket[bytes]]:
         text.rcvhwm = 0
         text.subscribe(b"")
         text.connect(ipc_endpoint(socket_dir, "text"))
-        time.sleep(SUBSCRIBING_S)
+        wait_until(lambda: _is_quiet(pid))  # setting up a thousand pens goes on after they have connected
         _pin(pid, cores[:1])
         _pin(os.getpid(), cores[-1:])
         try:
             yield text
         finally:
             _pin(os.getpid(), cores)
+
+
+def _is_quiet(pid: int) -> bool:
+    before_us = cpu_us(pid)
+    time.sleep(QUIET_S)
+    return cpu_us(pid) - before_us < QUIET_LOAD * QUIET_S * 1e6
 
 
 def _pin(pid: int, cores: list[int]) -> None:

@@ -1,4 +1,4 @@
-"""Twice and four times the pens that the core carries; and one pen beside another that floods or scribbles."""
+"""More pens than the core carries; and one pen beside another that floods or scribbles."""
 
 import math
 from collections import defaultdict

@@ -24,7 +24,7 @@ def test_a_saved_model_loads_unchanged(tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", set(SHIPPED.values()))
+@pytest.mark.parametrize("name", sorted(SHIPPED.values()))
 def test_shipped_models_are_small_and_their_card_names_them(name):
     assert (MODELS / name).stat().st_size < 5_000_000
     assert load_model(MODELS / name).version in (MODELS / "README.md").read_text()

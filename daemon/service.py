@@ -1,6 +1,7 @@
 """The daemon's life: start, reload and stop."""
 
 import asyncio
+import faulthandler
 import gc
 import logging
 import os
@@ -24,6 +25,7 @@ from penstream.protocols.errors import PenstreamError
 
 NEEDS_RESTART = ("socket_dir", "state_dir", "group", "tcp", "pause_ms")
 THREAD_TURN_S = 0.0005  # how long a thread that builds a word list may keep the pens waiting
+STOPPING_S = 20  # then a stop that hangs logs where, and exits with 1
 log = logging.getLogger(__name__)
 
 
@@ -61,6 +63,7 @@ async def _serve(config: Config, language: Language, load_config: Callable[[], C
             _say_ready(hub)
             await stopping.wait()
             notify("STOPPING=1")
+            faulthandler.dump_traceback_later(STOPPING_S, exit=True)
             for task in tasks:
                 task.cancel()
         await hub.stop()
